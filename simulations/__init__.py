@@ -1,0 +1,1 @@
+"""Random experiments turned into tables, and summarised with their uncertainty."""
