@@ -1,0 +1,75 @@
+"""The replicates still to run, dealt out in tasks that suit the study's speed."""
+
+from collections.abc import Iterable
+from threading import Lock
+
+from simulations.replicates import Rows, Span
+
+MAX_TASK_ROWS = 2**16
+MAX_TASK_SPANS = 1024
+_SHORTEST_TASK = 0.005  # Seconds. A shorter task costs more to send than to run.
+
+
+class Backlog:
+    """A task is a list of spans. A worker returns when its time is up, and the rest comes back.
+
+    So no guess of a replicate's cost can put much work at risk or leave a worker idle for long.
+    joblib takes tasks from a thread of its own, hence the lock.
+    """
+
+    def __init__(self, spans: Iterable[Span], size: int, block: int, seconds: float) -> None:
+        self.waiting = size
+        self.seconds = seconds
+        self.running: dict[int, list[Span]] = {}
+        self._fresh = iter(spans)
+        self._returned: list[Span] = []  # A stack, with the earliest span on top.
+        self._block = block
+        self._rate: float | None = None
+        self._dealt = 0
+        self._lock = Lock()
+
+    def take(self, workers: int) -> tuple[int, list[Span]]:
+        """The next task and its number."""
+        with self._lock:
+            wanted, task = self._task_size(workers), list[Span]()
+            while wanted > 0 and self.waiting and len(task) < MAX_TASK_SPANS:
+                span = self._returned.pop() if self._returned else next(self._fresh)
+                cut = -(-(span.start + wanted) // self._block) * self._block
+                if cut < span.stop:
+                    span, rest = span.split(cut)
+                    self._returned.append(rest)
+                task.append(span)
+                wanted -= span.size
+                self.waiting -= span.size
+            self._dealt += 1
+            self.running[self._dealt] = task
+            return self._dealt, task
+
+    def finish(self, number: int, rows: Rows) -> None:
+        """Take back what the task did not reach."""
+        with self._lock:
+            task, last = self.running.pop(number), len(rows.spans) - 1
+            self._put_back([task[last].split(rows.spans[last].stop)[1], *task[last + 1 :]])
+            self._rate = rows.size / max(rows.seconds, 1e-6)
+
+    def abandon(self) -> list[Span]:
+        """Take back, and return, the spans of every running task."""
+        with self._lock:
+            spans = [span for task in self.running.values() for span in task]
+            self.running.clear()
+            self._put_back(spans)
+            return spans
+
+    def _put_back(self, spans: list[Span]) -> None:
+        self.waiting += sum(span.size for span in spans)
+        self._returned += [span for span in spans if span.size]
+        self._returned.sort(key=lambda span: (span.rank, span.start), reverse=True)
+
+    def _task_size(self, workers: int) -> int:
+        if workers == 1:
+            return MAX_TASK_ROWS
+        # Tasks shrink towards the end, so that the workers finish together.
+        size = self.waiting / (3 * workers)
+        if self._rate is not None:
+            size = min(max(size, self._rate * _SHORTEST_TASK), self._rate * self.seconds * 0.8)
+        return min(max(int(size), 1), MAX_TASK_ROWS)
