@@ -1,0 +1,154 @@
+import subprocess
+import sys
+import tracemalloc
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.theory.oracles import allowance, breakpoints, exact_robust_risk
+from varreg import robust_risk, worst_case
+
+Z0 = np.array([0.0, 1.0, 2.0])
+
+
+def assert_accurate(value, z, rho, counts=None):
+    exact = exact_robust_risk(z, rho, counts)
+    assert abs(Fraction(value) - exact) <= allowance(z, exact, counts)
+
+
+@pytest.mark.parametrize(
+    ("z", "rho", "value", "weights"),
+    [
+        ([6715266981.538051] * 10, 1, 6715266981.538051, [0.1] * 10),
+        (1e9 + Z0, 0.25, 1e9 + 4 / 3, [1 / 6, 1 / 3, 1 / 2]),
+        (1e-200 * Z0, 0.25, 4e-200 / 3, [1 / 6, 1 / 3, 1 / 2]),
+        (1e200 * Z0, 0.25, 4e200 / 3, [1 / 6, 1 / 3, 1 / 2]),
+        (1.5e308 * (Z0 - 1), 0.25, 0.5e308, [1 / 6, 1 / 3, 1 / 2]),
+        (Z0 - 3, 0.25, -5 / 3, [1 / 6, 1 / 3, 1 / 2]),
+        (Z0, 0, 1, [1 / 3] * 3),
+        (Z0, 1, 5 / 3, [0, 1 / 3, 2 / 3]),
+        (Z0, 1.5, 1.5 + 12**-0.5, [0, 0.5 - 12**-0.5, 0.5 + 12**-0.5]),
+        (Z0, 3, 2, [0, 0, 1]),
+        ([0, 1, 1], 0.75, 1, [0, 0.5, 0.5]),
+    ],
+)
+def test_inputs_that_broke_other_software(z, rho, value, weights):
+    result = worst_case(z, rho)
+    assert robust_risk(z, rho) == result.value == pytest.approx(value, rel=1e-15, abs=0)
+    np.testing.assert_allclose(result.weights, weights, rtol=1e-14)
+
+
+def read_only(z):
+    z = z.copy()
+    z.flags.writeable = False
+    return z
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        list,
+        pd.Series,
+        lambda z: pd.Series(z, dtype="Int64"),
+        lambda z: z.astype(np.uint8),
+        lambda z: z.astype(np.float32),
+        lambda z: z.astype(">f8"),
+        lambda z: np.repeat(z, 2)[::2],
+        read_only,
+    ],
+)
+def test_any_container_gives_the_float64_result_and_is_unchanged(convert):
+    z = np.array([3.0, 0, 7, 1, 2])
+    given = convert(z)
+    assert_accurate(robust_risk(given, 4), z, 4)
+    assert worst_case(given, 4).value == robust_risk(given, 4) == robust_risk(z, 4)
+    np.testing.assert_array_equal(given, z)
+
+
+@pytest.mark.parametrize("solver", [robust_risk, worst_case])
+@pytest.mark.parametrize(
+    ("z", "rho", "counts", "message"),
+    [
+        ([0, np.nan, 1], 1, None, r"z\[1\] is nan"),
+        ([np.nan], 1, None, r"z\[0\] is nan"),
+        ([0, np.inf], 1, None, r"z\[1\] is inf"),
+        ([np.inf], 0, None, r"z\[0\] is inf"),
+        ([0, 1, -np.inf], 9, None, r"z\[2\] is -inf"),
+        ([], 1, None, "empty"),
+        (1.0, 1, None, "single number"),
+        ([0, 1], -1, None, "rho .* at least 0, not -1"),
+        ([0, 1], np.nan, None, "rho .* nan"),
+        ([0, 1], np.inf, None, "rho .* inf"),
+        ([0, 1], "1", None, "rho must be one real number"),
+        (["1", "2"], 1, None, "z must hold real numbers"),
+        ([1j, 2], 1, None, "z must hold real numbers"),
+        (np.ma.masked_equal([0, 1], 1), 1, None, "masked"),
+        ([0, 1], 1, [2, -1], r"counts\[1\] is -1"),
+        ([1, 1], 1, [2, np.nan], r"counts\[1\] is nan"),
+        ([0, 1], 1, [0, 0], "all 0"),
+        ([0, 1], 1, [1, 2, 3], "broadcast"),
+    ],
+)
+def test_bad_input_names_its_cause(solver, z, rho, counts, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        solver(z, rho, counts=counts)
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize("rest", [np.ones(2100), np.arange(2100.0)])
+def test_a_bad_loss_is_found_wherever_it_is_in_a_batch(bad, rest):
+    for at in [0, 1, 17, 1023, 1024, 2097, 2099]:
+        z = np.array([rest, rest])
+        z[1, at] = bad
+        with pytest.raises(ValueError, match=rf"z\[1, {at}\]"):
+            robust_risk(z, 1e4)
+
+
+def test_an_entry_with_count_zero_is_absent():
+    for absent in (1e308, -1e308, np.nan):
+        assert_accurate(robust_risk([absent, *Z0], 1.5, counts=[0, 1, 1, 1]), Z0, 1.5)
+
+
+@pytest.mark.parametrize("rho", [1, 1e5, 1e7, 1e11])
+@pytest.mark.parametrize("counts", [(1, 999_999, 0), (500_000, 499_999, 1), (1, 1, 999_998)])
+def test_rounding_does_not_build_up_over_a_million_entries(rho, counts):
+    values = [0.9, 0.1, 1 / 3]
+    assert_accurate(robust_risk(np.repeat(values, counts), rho), values, rho, counts)
+
+
+def test_input_that_loses_one_entry_a_pass():
+    z = -(30.0 ** np.arange(60))
+    changes = breakpoints(z)
+    for rho in [*map(float, changes[::4]), 1e9]:
+        result = worst_case(z, rho * 1.001)
+        assert_accurate(result.value, z, rho * 1.001)
+        support = len(z) - sum(change <= rho * 1.001 for change in changes)
+        assert np.count_nonzero(result.weights) == support
+
+
+def test_memory_does_not_grow_with_n():
+    z = np.random.default_rng(0).exponential(size=10**6)
+    robust_risk(z[:10], 1)
+    tracemalloc.start()
+    robust_risk(z, 2e6)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10_000
+
+
+def test_works_where_no_folder_is_writable():
+    # Permissions do not stop root, so refuse the file that Numba tries each folder with.
+    program = """
+import tempfile, numba, pytest
+def refuse(*args, **kwargs):
+    raise PermissionError
+tempfile.TemporaryFile = refuse
+import varreg, theory.robust_risk
+with pytest.raises(RuntimeError, match="cannot cache"):
+    numba.njit(cache=True)(theory.robust_risk.check_rho)
+print(varreg.robust_risk([0, 1, 2], 3))
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True)
+    assert done.stdout.strip() == b"2.0", done.stderr
