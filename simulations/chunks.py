@@ -19,15 +19,15 @@ _REPLICATE_BITS = 32
 _WIDENING = (pa.null(), pa.bool_(), pa.int64(), pa.float64())
 
 
-def keys_of(ranks: Any, replicates: Any) -> Keys:
+def keys_of(ranks: Any, replicates: Any) -> Any:
     return (ranks << _REPLICATE_BITS) + replicates
 
 
-def ranks_of(keys: Keys) -> Keys:
+def ranks_of(keys: Any) -> Any:
     return keys >> _REPLICATE_BITS
 
 
-def replicates_of(keys: Keys) -> Keys:
+def replicates_of(keys: Any) -> Any:
     return keys & (2**_REPLICATE_BITS - 1)
 
 

@@ -1,14 +1,44 @@
 """Running a study on every cell of a grid."""
 
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from numbers import Integral
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from simulations.chunks import cell_table, chunk_of, combine, tidy
-from simulations.grid import Grid, cells_of, names_of
-from simulations.isolation import Relay
-from simulations.replicates import Experiment, Span, Study
+from simulations.autosave import Autosave
+from simulations.chunks import Chunk, cell_table, chunk_of, combine, ranks_of, replicates_of, tidy
+from simulations.grid import Grid, describe, names_of, plain_cell
+from simulations.isolation import Relay, one_thread
+from simulations.manifest import Manifest
+from simulations.outputs import as_block, as_dict
+from simulations.plan import Plan, Remainder, checked_experiment, whole_number
+from simulations.progress import progress_display
+from simulations.replicates import Rows, Study
+from simulations.store import open_store
+from simulations.streams import cell_key, stream
 from simulations.workers import run_spans
+
+
+@dataclass
+class Tally:
+    """What a run did. `ranks` holds the rank that each of the plan's cells has in a row's key."""
+
+    ranks: np.ndarray
+    rows: int
+    computed: int
+    failed: int = 0
+    first_failure: tuple[int, str] | None = None
+
+    def failures(self) -> str:
+        where = self.first_failure[1] if self.first_failure else ""
+        return f"{self.failed:,} of {self.rows:,} replicates failed. The first is {where}"
 
 
 def sweep(
@@ -17,19 +47,117 @@ def sweep(
     *,
     replicates: int,
     seed: int = 0,
-    out: str | Path | None = None,
+    out: str | PathLike[str] | None = None,
     n_jobs: int = -1,
     batch_size: int | None = None,
     progress: bool = True,
 ) -> pd.DataFrame:
-    """Run `study` `replicates` times in each cell of `grid`. Rows are sorted by cell."""
-    if out is not None:
-        raise NotImplementedError("out")
-    cells = cells_of(grid)
-    names, relay, chunks = names_of(cells), Relay(), []
-    spans = (Span(rank, cell, 0, replicates) for rank, cell in enumerate(cells))
-    experiment = Experiment(study, seed, batch_size)
-    for rows in run_spans(experiment, spans, len(cells) * replicates, n_jobs):
-        chunks.append(chunk_of(rows, names))
-        relay(rows.warnings)
-    return tidy(combine(chunks), cell_table(cells)).to_pandas()
+    """Run `study` `replicates` times in each cell of `grid`.
+
+    Parameters
+    ----------
+    study
+        ``study(rng, **cell)`` returns a dict of scalars. With a `batch_size`,
+        ``study(rng, size, **cell)`` returns a dict of arrays of that size.
+    grid
+        Maps each name to its values, or is a list of cells.
+    seed
+        With the cell and the replicate's index, it fixes the replicate's random stream.
+    out
+        A folder that keeps the rows as they arrive. Only the rows that it lacks, or holds as
+        failed, are computed.
+    n_jobs
+        The number of workers. With -1, joblib's `parallel_config` decides, or else all cores run.
+    progress
+        Whether to report progress and failures on standard error.
+
+    Returns
+    -------
+    A row for each replicate, sorted by cell: the cell's columns in alphabetical order,
+    `replicate`, the outputs, and `error`, which is null unless the replicate raised.
+    """
+    plan = Plan.of(study, grid, replicates=replicates, seed=seed, batch_size=batch_size)
+    chunks: list[Chunk] = []
+    tally = execute(plan, out=out, n_jobs=n_jobs, progress=progress, keep=chunks.append)
+    if progress and tally.failed:
+        print(tally.failures(), file=sys.stderr)
+    cells = cell_table(plan.cells)
+    by_rank = cells.take(np.searchsorted(tally.ranks, np.arange(tally.ranks[-1] + 1)))
+    return tidy(combine(chunks), by_rank).to_pandas(use_threads=False)
+
+
+def replay(
+    study: Study,
+    cell: Mapping[str, Any],
+    replicate: int,
+    *,
+    seed: int = 0,
+    batch_size: int | None = None,
+) -> dict[str, Any]:
+    """Run one replicate of a sweep again in this process, and return its outputs or let it raise."""
+    cell = plain_cell(cell)
+    experiment = checked_experiment(study, [cell], seed, batch_size)
+    key, size = cell_key(experiment.seed, cell), experiment.batch_size
+    replicate = whole_number("replicate", replicate, least=0)
+    with one_thread():
+        if size is None:
+            return as_dict(study(stream(key, replicate), **cell))
+        block, row = divmod(replicate, size)
+        outputs = as_block(study(stream(key, block), size, **cell), size, slice(row, row + 1))
+    return {name: column.tolist()[0] for name, column in outputs.items()}
+
+
+def execute(
+    plan: Plan,
+    *,
+    out: str | PathLike[str] | None,
+    n_jobs: int,
+    progress: bool,
+    keep: Callable[[Chunk], None] = lambda chunk: None,
+) -> Tally:
+    """Hand every row of `plan` to `keep`, and hold none: memory does not grow with the rows."""
+    if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be a number of workers, or -1 for all, not {n_jobs!r}")
+    names, relay, keepers = names_of(plan.cells), Relay(), [keep]
+    with ExitStack() as stack:
+        if out is None:
+            remainder = Remainder(plan, np.arange(len(plan.cells)))
+        else:
+            manifest = Manifest.of(plan.experiment, plan.cells, plan.replicates)
+            store = stack.enter_context(open_store(_folder(out), manifest, plan.cells))
+            remainder = Remainder(plan, store.index.ranks(plan.cells))
+            for chunk in remainder.subtract(store.read()):
+                keep(chunk)
+            keepers.append(stack.enter_context(Autosave(store, remainder.failed())).add)
+        tally = Tally(remainder.ranks, plan.size, remainder.size)
+        advance = stack.enter_context(
+            progress_display(plan.size - remainder.size, plan.size, progress)
+        )
+
+        def receive(rows: Rows) -> None:
+            chunk = chunk_of(rows, names)
+            for keeper in keepers:
+                keeper(chunk)
+            _count_failures(tally, rows, chunk)
+            advance(rows.size)
+            relay(rows.warnings)
+
+        run_spans(plan.experiment, remainder.spans(), remainder.size, int(n_jobs), receive)
+    return tally
+
+
+def _folder(out: str | PathLike[str]) -> Path:
+    if not isinstance(out, str | PathLike):
+        raise TypeError(f"out must be the path of a folder, not {out!r}")
+    return Path(out).expanduser().absolute()  # A study may change the working directory.
+
+
+def _count_failures(tally: Tally, rows: Rows, chunk: Chunk) -> None:
+    if not rows.errors:
+        return
+    tally.failed += sum(size for _, size, _ in rows.errors)
+    row, _, message = rows.errors[0]
+    key = int(chunk.keys[row])
+    cell = next(span.cell for span in rows.spans if span.rank == ranks_of(key))
+    failure = key, f"replicate {replicates_of(key)} of {describe(cell)}: {message!r}"
+    tally.first_failure = min(failure, tally.first_failure or failure)

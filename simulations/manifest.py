@@ -1,0 +1,95 @@
+"""The record of what a sweep's folder holds, and the refusal to mix anything else into it."""
+
+import json
+import platform
+import warnings
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from simulations.fingerprint import differences, fingerprint
+from simulations.grid import Cell, names_of
+from simulations.parts import atomically
+from simulations.replicates import Experiment
+
+FORMAT = 1
+MANIFEST = "_manifest.json"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """`design` and `seed` fix every row. `runs` holds each distinct request, oldest first."""
+
+    seed: int
+    design: dict[str, Any]
+    runs: list[dict[str, Any]]
+    format: int = FORMAT
+
+    @staticmethod
+    def of(experiment: Experiment, cells: list[Cell], replicates: int) -> "Manifest":
+        design = {
+            "study": fingerprint(experiment.study),
+            "names": names_of(cells),
+            "batch_size": experiment.batch_size,
+        }
+        run = {"replicates": replicates, "versions": _versions(), "cells": cells}
+        return Manifest(experiment.seed, design, [run])
+
+    @staticmethod
+    def read(folder: Path) -> "Manifest":
+        path = folder / MANIFEST
+        try:
+            fields = json.loads(path.read_bytes())
+            if (found := fields["format"]) == FORMAT:
+                return Manifest(**fields)
+        except FileNotFoundError:
+            raise ValueError(
+                f"{folder} is not a sweep's folder: it holds other files and no {MANIFEST}"
+            ) from None
+        except (ValueError, KeyError, TypeError):
+            raise ValueError(f"{path} is damaged, or is not a sweep's manifest") from None
+        raise ValueError(f"{path} has format {found!r}, and this version reads format {FORMAT}")
+
+    def write(self, folder: Path) -> None:
+        with atomically(folder / MANIFEST) as unfinished:
+            unfinished.write_text(json.dumps(vars(self)) + "\n", encoding="utf-8")
+
+    def check_continues(self, stored: "Manifest", folder: Path) -> None:
+        """Raise ValueError unless the stored rows are rows of this sweep."""
+        old, new = (m.design | {"seed": m.seed} for m in (stored, self))
+        changes = [
+            f"{words} was {old[key]!r} and is now {new[key]!r}"
+            for key, words in _DESIGN.items()
+            if old[key] != new[key]
+        ]
+        if changed := differences(old["study"], new["study"]):
+            pythons = [m.runs[-1]["versions"]["python"].rpartition(".")[0] for m in (stored, self)]
+            if pythons[0] != pythons[1]:
+                changed = ["it was compiled by Python {}, and this is {}".format(*pythons)]
+            changes.append(f"the study differs ({'; '.join(changed[:5])})")
+        if changes:
+            raise ValueError(
+                f"{folder} holds another sweep: {'; '.join(changes)}. "
+                "Undo the change, choose another folder, or delete this one"
+            )
+
+    def after(self, stored: "Manifest") -> "Manifest":
+        """This run, added to the stored ones."""
+        run, before = self.runs[-1], stored.runs[-1]["versions"]
+        if changed := [f"{k} {v}" for k, v in before.items() if run["versions"].get(k) != v]:
+            warnings.warn(
+                f"the stored rows were computed with other versions: {', '.join(changed)}",
+                stacklevel=2,
+            )
+        return Manifest(self.seed, self.design, [*(r for r in stored.runs if r != run), run])
+
+
+_DESIGN = {"seed": "seed", "batch_size": "batch_size", "names": "the list of the grid's names"}
+
+
+@cache
+def _versions() -> dict[str, str]:
+    libraries = ("varreg", "numpy", "scipy", "numba", "pandas", "pyarrow", "joblib")
+    return {"python": platform.python_version()} | {name: version(name) for name in libraries}

@@ -1,0 +1,103 @@
+"""A checked request for a sweep, and the part of it that is still to be computed."""
+
+import inspect
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from simulations.chunks import Chunk, Keys, keys_of, ranks_of, replicates_of
+from simulations.grid import Cell, Grid, cells_of, describe
+from simulations.replicates import Experiment, Span, Study
+
+MAX_ROWS = 10**9
+
+
+def whole_number(name: str, value: Any, *, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise TypeError(f"{name} must be an integer, not {value!r}")
+    if value < least:
+        raise ValueError(f"{name} must be at least {least}, not {value!r}")
+    return int(value)
+
+
+def checked_experiment(
+    study: Study, cells: list[Cell], seed: int, batch_size: int | None
+) -> Experiment:
+    if not callable(study):
+        raise TypeError(f"study must be a function, not {study!r}")
+    if batch_size is not None:
+        batch_size = whole_number("batch_size", batch_size, least=1)
+    leading = ["rng"] if batch_size is None else ["rng", "size"]
+    signature = inspect.signature(study, follow_wrapped=False)
+    for cell in {frozenset(cell): cell for cell in cells}.values():
+        try:
+            signature.bind(*leading, **cell)
+        except TypeError as error:
+            raise TypeError(
+                f"study takes ({', '.join(signature.parameters)}), but with "
+                f"batch_size={batch_size} it is given {' and '.join(leading)} and then the cell "
+                f"{describe(cell)}: {error}"
+            ) from None
+    return Experiment(study, whole_number("seed", seed, least=0), batch_size)
+
+
+@dataclass(frozen=True)
+class Plan:
+    experiment: Experiment
+    cells: list[Cell]
+    replicates: int
+
+    @staticmethod
+    def of(
+        study: Study, grid: Grid, *, replicates: int, seed: int = 0, batch_size: int | None = None
+    ) -> "Plan":
+        cells, replicates = cells_of(grid), whole_number("replicates", replicates, least=1)
+        if len(cells) * replicates > MAX_ROWS:
+            raise ValueError(
+                f"replicates={replicates:,} in {len(cells):,} cells is more than the limit "
+                f"of {MAX_ROWS:,} rows"
+            )
+        return Plan(checked_experiment(study, cells, seed, batch_size), cells, replicates)
+
+    @property
+    def size(self) -> int:
+        return len(self.cells) * self.replicates
+
+
+class Remainder:
+    """The rows of a plan that a store lacks or holds as failed. `ranks` places the plan's cells."""
+
+    def __init__(self, plan: Plan, ranks: Keys) -> None:
+        self.plan, self.ranks, self.size = plan, ranks, plan.size
+        self._starts, self._stops = [keys_of(ranks, 0)], [keys_of(ranks, plan.replicates)]
+        self._failed = [np.empty(0, np.int64)]
+
+    def subtract(self, stored: Iterable[Chunk]) -> Iterator[Chunk]:
+        """Yield the stored rows that need no more work, and cut them out of the remainder."""
+        for chunk in stored:
+            wanted = np.isin(ranks_of(chunk.keys), self.ranks)
+            wanted &= replicates_of(chunk.keys) < self.plan.replicates
+            failed = chunk.table["error"].is_valid().to_numpy()
+            self._failed.append(chunk.keys[wanted & failed])
+            if (done := wanted & ~failed).any():
+                chunk = chunk if done.all() else chunk[np.flatnonzero(done)]
+                # A gap ends where a run of finished keys begins, and the next begins at its end.
+                jumps = np.diff(chunk.keys) > 1
+                self._stops.append(chunk.keys[np.append(True, jumps)])
+                self._starts.append(chunk.keys[np.append(jumps, True)] + 1)
+                self.size -= len(chunk)
+                yield chunk
+
+    def failed(self) -> Keys:
+        return np.concatenate(self._failed)
+
+    def spans(self) -> Iterator[Span]:
+        starts, stops = (np.sort(np.concatenate(ends)) for ends in (self._starts, self._stops))
+        starts, stops = starts[starts < stops], stops[starts < stops]
+        cells = dict(zip(self.ranks.tolist(), self.plan.cells, strict=True))
+        for start, stop in zip(map(int, starts), map(int, stops), strict=True):
+            rank = ranks_of(start)
+            yield Span(rank, cells[rank], replicates_of(start), replicates_of(stop))

@@ -1,0 +1,57 @@
+"""Progress on standard error: a bar in a terminal, and an occasional line in a log."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from time import monotonic
+
+LOG_SECONDS = 10
+
+
+@contextmanager
+def progress_display(stored: int, total: int, show: bool) -> Iterator[Callable[[int], None]]:
+    """Yield a function that takes the number of rows just finished."""
+    meter = _Meter(stored, total)
+    if not show:
+        yield meter.advance
+    elif not (sys.stderr and sys.stderr.isatty()):
+        yield meter.advance_and_log
+    else:
+        from rich.console import Console
+        from rich.live import Live
+        from rich.progress_bar import ProgressBar
+        from rich.table import Table
+        from rich.text import Text
+
+        def bar() -> Table:
+            row = Table.grid(padding=(0, 1))
+            row.add_row(ProgressBar(total, meter.done, width=20), Text(str(meter)))
+            return row
+
+        console = Console(stderr=True)
+        with Live(console=console, get_renderable=bar, transient=True, redirect_stdout=False):
+            yield meter.advance
+
+
+class _Meter:
+    def __init__(self, stored: int, total: int) -> None:
+        self.stored, self.done, self.total = stored, stored, total
+        self.began = self.logged = monotonic()
+
+    def advance(self, rows: int) -> None:
+        self.done += rows
+
+    def advance_and_log(self, rows: int) -> None:
+        self.advance(rows)
+        if monotonic() - self.logged >= LOG_SECONDS:
+            self.logged = monotonic()
+            print(self, file=sys.stderr, flush=True)
+
+    def __str__(self) -> str:
+        count = f"{self.done:,} of {self.total:,} rows"
+        if self.done == self.stored:
+            return count
+        rate = (self.done - self.stored) / max(monotonic() - self.began, 1e-6)
+        left = timedelta(seconds=round((self.total - self.done) / rate))
+        return f"{count}, {rate:{',.0f' if rate >= 100 else '.3g'}} a second, {left} left"

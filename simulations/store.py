@@ -1,0 +1,157 @@
+"""A sweep's folder. Whenever a run is killed, no row in it is lost and none shows twice.
+
+table.parquet      every row, sorted, as of the last merge
+part-N.parquet     rows that arrived since, with the same schema
+_retry-N.parquet   rows that will replace failed ones, which readers do not see until then
+_merged.parquet    the next table.parquet. Once it exists, the three above are obsolete.
+"""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from filelock import FileLock, Timeout
+
+from simulations.chunks import Chunk, Keys, Layout, combine
+from simulations.grid import Cell, identity, sorted_cells
+from simulations.manifest import Manifest
+from simulations.parts import GROUP_ROWS, UNFINISHED, Index, Part, Source, merge, schema_of
+
+TABLE = "table.parquet"
+_MERGED = "_merged.parquet"
+_LOCK = "_lock"
+_NUMBERED = re.compile(r"(?:part|_retry)-(\d+)\.parquet")
+
+
+@contextmanager
+def open_store(folder: Path, manifest: Manifest, cells: list[Cell]) -> Iterator["Store"]:
+    """Take the folder for one run, or raise ValueError and leave it as it is."""
+    if folder.exists() and not folder.is_dir():
+        raise ValueError(f"out is the file {folder}: it must be a folder")
+    _stored_manifest(folder, manifest)  # Before the lock adds a file.
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / _LOCK).acquire(blocking=False)
+    except Timeout:
+        raise ValueError(f"another run is writing to {folder}: wait for it, or stop it") from None
+    with lock:
+        stored = _stored_manifest(folder, manifest)
+        _adopt_merged(folder)
+        store = Store(folder, cells)
+        if (manifest := manifest.after(stored) if stored else manifest) != stored:
+            manifest.write(folder)
+        yield store
+
+
+def read_folder(folder: Path, columns: Sequence[str]) -> pd.DataFrame:
+    """Some columns of the rows stored so far."""
+    files = [path for path in _files(folder) if not path.name.startswith("_retry")]
+    tables = [pq.ParquetFile(path).read(list(columns)) for path in files]
+    return pa.concat_tables(tables).to_pandas()
+
+
+def stored_columns(folder: Path) -> list[str]:
+    if not _files(folder):
+        raise ValueError(f"{folder} holds no rows of a sweep: give a sweep's folder or a table")
+    Manifest.read(folder)
+    return Part.open(_files(folder)[0]).schema.names
+
+
+def is_finished(folder: Path) -> bool:
+    return _files(folder) in ([folder / TABLE], [folder / _MERGED])
+
+
+class Store:
+    """The rows of a locked folder, keyed by an index of its own cells and those now asked for."""
+
+    def __init__(self, folder: Path, cells: list[Cell]) -> None:
+        self.folder = folder
+        self._parts = [Part.open(path) for path in _files(folder)]
+        known = [cell for part in self._parts for cell in part.cells]
+        if known:
+            cells = sorted_cells(list({identity(cell): cell for cell in known + cells}.values()))
+        self.index = Index(cells)
+        self._number = max((_age(part.path) for part in self._parts), default=0)
+
+    def read(self) -> Iterator[Chunk]:
+        return merge([part.source(self.index) for part in self._parts], self._layout([]))
+
+    def append(self, chunks: list[Chunk], failed_before: Keys) -> None:
+        chunk = combine(chunks, self._layout(chunks))
+        if self._parts and self._parts[-1].schema != schema_of(chunk.layout, self.index):
+            self._merge([chunk])  # Readers take one file's schema for all of them.
+            return
+        low, high = np.searchsorted(failed_before, [chunk.keys[0], chunk.keys[-1] + 1])
+        retried = np.isin(chunk.keys, failed_before[low:high])
+        for prefix, rows in (("part", ~retried), ("_retry", retried)):
+            if rows.any():
+                self._number += 1
+                path = self.folder / f"{prefix}-{self._number:06d}.parquet"
+                piece = chunk if rows.all() else chunk[np.flatnonzero(rows)]
+                self._parts.append(Part.write(path, [piece], chunk.layout, self.index))
+
+    def finish(self, chunks: list[Chunk], failed_before: Keys) -> None:
+        """Add the last rows, and leave one sorted file."""
+        if chunks and sum(sum(part.counts) for part in self._parts) > 16 * GROUP_ROWS:
+            self.append(chunks, failed_before)  # A long merge may be cut short.
+            chunks = []
+        if chunks or not is_finished(self.folder):
+            self._merge([combine(chunks)] if chunks else [])
+
+    def _layout(self, chunks: list[Chunk]) -> Layout:
+        # Each part is at least as wide as those before it.
+        return Layout.union([part.layout for part in self._parts[-1:]] + [c.layout for c in chunks])
+
+    def _merge(self, chunks: list[Chunk]) -> None:
+        layout = self._layout(chunks)
+        sources = [part.source(self.index) for part in self._parts]
+        sources += [Source(chunk.keys[0], iter([chunk])) for chunk in chunks]
+        merged = Part.write(self.folder / _MERGED, merge(sources, layout), layout, self.index)
+        _adopt_merged(self.folder)
+        self._parts = [replace(merged, path=self.folder / TABLE)]
+
+
+def _stored_manifest(folder: Path, manifest: Manifest) -> Manifest | None:
+    """The manifest of the stored rows, if there are any. It must agree with `manifest`."""
+    names = {path.name for path in folder.iterdir()} if folder.exists() else set()
+    if all(name in (_LOCK, UNFINISHED) or name.startswith(".") for name in names):
+        return None
+    stored = Manifest.read(folder)
+    if not _files(folder):
+        return None
+    manifest.check_continues(stored, folder)
+    return stored
+
+
+def _files(folder: Path) -> list[Path]:
+    """The files that hold the rows, oldest first."""
+    if (folder / _MERGED).exists():
+        return [folder / _MERGED]
+    return [*folder.glob(TABLE), *sorted(filter(_age, folder.iterdir()), key=_age)]
+
+
+def _age(path: Path) -> int:
+    match = _NUMBERED.fullmatch(path.name)
+    return int(match[1]) if match else 0
+
+
+def _adopt_merged(folder: Path) -> None:
+    if not (folder / _MERGED).exists():
+        return
+    obsolete = list(filter(_age, folder.iterdir()))
+    if obsolete and os.name == "posix":  # A power cut must not keep the deletions alone.
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+    for path in obsolete:
+        path.unlink()
+    (folder / _MERGED).replace(folder / TABLE)
