@@ -1,0 +1,52 @@
+"""Verification and simulation suite for variance-based regularization with convex objectives."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from varreg._shadowing import refuse_shadowed_packages
+
+refuse_shadowed_packages()
+
+if TYPE_CHECKING:
+    from figures.rates import rate_plot as rate_plot
+    from paper_checks.verify import verify as verify
+    from simulations.rates import fit_rate as fit_rate
+    from simulations.summaries import check_probability as check_probability
+    from simulations.summaries import summarize as summarize
+    from simulations.sweep import replay as replay
+    from simulations.sweep import sweep as sweep
+    from theory.certificates import certificate as certificate
+    from theory.robust_risk import robust_risk as robust_risk
+    from theory.robust_risk import worst_case as worst_case
+    from varreg.estimators import RobustClassifier as RobustClassifier
+    from varreg.estimators import RobustRegressor as RobustRegressor
+
+# Each name is imported on first use, so that `import varreg` costs nothing.
+_HOMES = {
+    "RobustClassifier": "varreg.estimators",
+    "RobustRegressor": "varreg.estimators",
+    "certificate": "theory.certificates",
+    "check_probability": "simulations.summaries",
+    "fit_rate": "simulations.rates",
+    "rate_plot": "figures.rates",
+    "replay": "simulations.sweep",
+    "robust_risk": "theory.robust_risk",
+    "summarize": "simulations.summaries",
+    "sweep": "simulations.sweep",
+    "verify": "paper_checks.verify",
+    "worst_case": "theory.robust_risk",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("varreg")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'varreg' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(_HOMES[name]), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,30 @@
+"""The command line. Each command imports what it needs only when it runs."""
+
+from typing import Any
+
+import click
+
+from varreg.cli.plot import plot
+from varreg.cli.risk import risk
+from varreg.cli.sweep import sweep
+from varreg.cli.verify import list_claims, verify
+
+
+class BadInput(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # Click ends quietly on this one.
+        except (ValueError, TypeError, OSError) as error:
+            raise BadInput(str(error)) from None
+
+
+@click.group(cls=_Commands, commands=[verify, list_claims, sweep, plot, risk])
+@click.version_option(package_name="varreg")
+def main() -> None:
+    """Verify, simulate and use variance-based regularization (Namkoong and Duchi, 2017)."""
