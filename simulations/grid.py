@@ -58,7 +58,7 @@ def sorted_cells(cells: list[Cell]) -> list[Cell]:
 
 
 def identity(cell: Cell) -> str:
-    """The same text for equal cells. 1.0 equals 1, as a table's column may turn one to the other."""
+    """The same text for equal cells. 1 equals 1.0, because a table may turn it into that."""
     whole = {k: int(v) for k, v in cell.items() if isinstance(v, float) and v.is_integer()}
     return json.dumps(sorted((_given(cell) | whole).items()))
 

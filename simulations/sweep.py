@@ -12,18 +12,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simulations.autosave import Autosave
-from simulations.chunks import Chunk, cell_table, chunk_of, combine, ranks_of, replicates_of, tidy
+from simulations.engine.chunks import (
+    Chunk,
+    cell_table,
+    chunk_of,
+    combine,
+    ranks_of,
+    replicates_of,
+    tidy,
+)
+from simulations.engine.isolation import Relay, one_thread
+from simulations.engine.outputs import as_block, as_dict
+from simulations.engine.plan import Plan, Remainder, checked_experiment, whole_number
+from simulations.engine.progress import progress_display
+from simulations.engine.replicates import Rows, Study
+from simulations.engine.streams import cell_key, stream
+from simulations.engine.workers import run_spans
 from simulations.grid import Grid, describe, names_of, plain_cell
-from simulations.isolation import Relay, one_thread
-from simulations.manifest import Manifest
-from simulations.outputs import as_block, as_dict
-from simulations.plan import Plan, Remainder, checked_experiment, whole_number
-from simulations.progress import progress_display
-from simulations.replicates import Rows, Study
-from simulations.store import open_store
-from simulations.streams import cell_key, stream
-from simulations.workers import run_spans
+from simulations.storage.autosave import Autosave
+from simulations.storage.manifest import Manifest
+from simulations.storage.store import open_store
 
 
 @dataclass
@@ -94,7 +102,7 @@ def replay(
     seed: int = 0,
     batch_size: int | None = None,
 ) -> dict[str, Any]:
-    """Run one replicate of a sweep again in this process, and return its outputs or let it raise."""
+    """Run one replicate again in this process, and return its outputs or let it raise."""
     cell = plain_cell(cell)
     experiment = checked_experiment(study, [cell], seed, batch_size)
     key, size = cell_key(experiment.seed, cell), experiment.batch_size

@@ -9,10 +9,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from simulations.fingerprint import differences, fingerprint
+from simulations.engine.replicates import Experiment
 from simulations.grid import Cell, names_of
-from simulations.parts import atomically
-from simulations.replicates import Experiment
+from simulations.storage.fingerprint import differences, fingerprint
+from simulations.storage.parts import atomically
 
 FORMAT = 1
 MANIFEST = "_manifest.json"
@@ -64,7 +64,7 @@ class Manifest:
             for key, words in _DESIGN.items()
             if old[key] != new[key]
         ]
-        if changed := differences(old["study"], new["study"]):
+        if changed := differences(stored.design["study"], self.design["study"]):
             pythons = [m.runs[-1]["versions"]["python"].rpartition(".")[0] for m in (stored, self)]
             if pythons[0] != pythons[1]:
                 changed = ["it was compiled by Python {}, and this is {}".format(*pythons)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from threading import Lock
 
-from simulations.replicates import Rows, Span
+from simulations.engine.replicates import Rows, Span
 
 MAX_TASK_ROWS = 2**16
 MAX_TASK_SPANS = 1024

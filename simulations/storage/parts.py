@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from simulations.chunks import (
+from simulations.engine.chunks import (
     Chunk,
     Layout,
     cell_table,

@@ -15,7 +15,7 @@ from typing import Any
 
 import cloudpickle
 
-_INSTALLED = Path(__file__).parents[1]
+_INSTALLED = Path(__file__).parents[2]
 _CACHED_FUNCTION = type(cache(len))
 
 

@@ -16,10 +16,10 @@ from joblib import Parallel, delayed
 from joblib.externals.loky import BrokenProcessPool
 from joblib.parallel import LokyBackend, get_active_backend
 
-from simulations.backlog import Backlog
+from simulations.engine.backlog import Backlog
+from simulations.engine.replicates import Experiment, Rows, Span
+from simulations.engine.shipping import pack
 from simulations.grid import describe
-from simulations.replicates import Experiment, Rows, Span
-from simulations.shipping import pack
 
 Receiver = Callable[[Rows], None]
 Parcel = Experiment | tuple[str, bytes]
@@ -40,7 +40,7 @@ def run_spans(
         backend, configured = get_active_backend()
         n_jobs = configured if n_jobs == -1 and configured is not None else n_jobs
         if type(backend).__name__ == "DaskDistributedBackend":
-            from simulations.cluster import Cluster
+            from simulations.engine.cluster import Cluster
 
             backend = Cluster(backend)
         if backend.effective_n_jobs(n_jobs) > 1:

@@ -7,10 +7,17 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from simulations.engine.isolation import Caught, isolated
+from simulations.engine.outputs import (
+    Outputs,
+    as_block,
+    as_dict,
+    from_blocks,
+    from_scalars,
+    positions,
+)
+from simulations.engine.streams import cell_key, stream
 from simulations.grid import Cell
-from simulations.isolation import Caught, isolated
-from simulations.outputs import Outputs, as_block, as_dict, from_blocks, from_scalars, positions
-from simulations.streams import cell_key, stream
 
 Study = Callable[..., Outputs]
 

@@ -5,8 +5,8 @@ from time import monotonic
 from types import TracebackType
 from typing import Self
 
-from simulations.chunks import Chunk, Keys
-from simulations.store import Store
+from simulations.engine.chunks import Chunk, Keys
+from simulations.storage.store import Store
 
 MAX_UNSAVED_ROWS = 2**17
 _SHORTEST_PAUSE, _LONGEST_PAUSE, _SHARE_OF_RUN = 0.1, 10.0, 0.02

@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simulations import bytecode
-from simulations.shipping import in_library, is_library
+from simulations.engine.shipping import in_library, is_library
+from simulations.storage import bytecode
 
 _ROOT = "study"
 _PLAIN = (Number, np.bool_, type(None), range, slice)
@@ -123,7 +123,7 @@ def _is_own(function: FunctionType) -> bool:
 
 
 def _references(function: FunctionType) -> Iterator[tuple[str, tuple[Any, Any]]]:
-    """Each name that the function takes from outside, with the place that holds it and its value."""
+    """Each name that the function takes from outside, with its place and its value."""
     code, namespace = function.__code__, function.__globals__
     used = bytecode.arguments_of(code, "LOAD_GLOBAL", "LOAD_NAME", "STORE_GLOBAL")
     for name in used & namespace.keys():

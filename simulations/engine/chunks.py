@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from simulations.engine.outputs import mixed_output, positions
+from simulations.engine.replicates import Rows
 from simulations.grid import RESERVED, Cell, names_of
-from simulations.outputs import mixed_output, positions
-from simulations.replicates import Rows
 
 Keys = NDArray[np.int64]
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from simulations.chunks import Chunk, Keys, keys_of, ranks_of, replicates_of
+from simulations.engine.chunks import Chunk, Keys, keys_of, ranks_of, replicates_of
+from simulations.engine.replicates import Experiment, Span, Study
 from simulations.grid import Cell, Grid, cells_of, describe
-from simulations.replicates import Experiment, Span, Study
 
 MAX_ROWS = 10**9
 

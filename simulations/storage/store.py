@@ -19,10 +19,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
-from simulations.chunks import Chunk, Keys, Layout, combine
+from simulations.engine.chunks import Chunk, Keys, Layout, combine
 from simulations.grid import Cell, identity, sorted_cells
-from simulations.manifest import Manifest
-from simulations.parts import GROUP_ROWS, UNFINISHED, Index, Part, Source, merge, schema_of
+from simulations.storage.manifest import Manifest
+from simulations.storage.parts import GROUP_ROWS, UNFINISHED, Index, Part, Source, merge, schema_of
 
 TABLE = "table.parquet"
 _MERGED = "_merged.parquet"

@@ -1,0 +1,1 @@
+"""Computing the rows of a sweep, here or on workers."""
