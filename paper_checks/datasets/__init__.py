@@ -1,0 +1,1 @@
+"""The data of the experiments: reading, checking and downloading them."""
