@@ -60,6 +60,14 @@ class Backlog:
             self._put_back(spans)
             return spans
 
+    def is_swamped(self, workers: int) -> bool:
+        """Whether so much is dealt out and not yet read that memory or much work is at stake."""
+        with self._lock:
+            if len(self.running) < 8 * workers:
+                return False
+            rows = sum(span.size for task in self.running.values() for span in task)
+            return rows > min(MAX_TASK_ROWS, (self._rate or 0) * self.seconds) * 4 * workers
+
     def _put_back(self, spans: list[Span]) -> None:
         self.waiting += sum(span.size for span in spans)
         self._returned += [span for span in spans if span.size]

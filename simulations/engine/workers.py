@@ -113,7 +113,7 @@ class _Pool:
 
     def _tasks(self, workers: int) -> Iterator[Any]:
         backlog = self.backlog
-        while backlog.waiting and len(backlog.running) < 8 * workers and self.workers <= workers:
+        while backlog.waiting and self.workers <= workers and not backlog.is_swamped(workers):
             yield delayed(_work)(self.parcel, *backlog.take(workers), backlog.seconds)
 
     def _retry_or_give_up(self, error: Exception) -> None:

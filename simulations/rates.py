@@ -1,0 +1,138 @@
+"""How fast a table's mean or quantile falls. `fit_slope` takes ready estimates instead."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from simulations.grid import describe
+from simulations.samples import Names, Samples, column_of, names_in, numbers
+from simulations.slopes import RateFit as RateFit
+from simulations.slopes import fit_slope as fit_slope
+from simulations.uncertainty import Estimates, Floats, means, probability, quantiles
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The estimates of one series against x. `left_out` counts its failed and missing rows."""
+
+    series: dict[str, Any]
+    x_name: str
+    statistic: str
+    x: Floats
+    estimates: Estimates
+    used: NDArray[np.int64]
+    left_out: int
+    confidence: float
+
+    def fit(self) -> RateFit:
+        """The slope, or a ValueError that names the cells in its way."""
+        value, log_se = self.estimates.value, self.estimates.log_se
+        self._refuse(self.used == 0, "has no usable replicate")
+        self._refuse(value == 0, "is zero", "Drop those cells, or raise replicates")
+        self._refuse((value < 0) | ~np.isfinite(value), "is negative or infinite")
+        if np.any(self.used == 1):
+            return fit_slope(self.x, value, confidence=self.confidence)
+        self._refuse(np.isnan(log_se), "has too few replicates for a standard error")
+        return fit_slope(
+            self.x, value, value * log_se, df=self.used - 1, confidence=self.confidence
+        )
+
+    def _refuse(self, cells: NDArray[np.bool_], fault: str, advice: str = "") -> None:
+        if cells.any():
+            where = ", ".join(f"{self.x_name}={x:.15g}" for x in self.x[cells])
+            message = f"no slope can be fitted, because the {self.statistic} {fault} at {where}"
+            raise ValueError(f"{message}. {advice}" if advice else message)
+
+
+def fit_rate(
+    table: pd.DataFrame,
+    *,
+    x: str,
+    y: str,
+    quantile: float | None = None,
+    confidence: float = 0.95,
+) -> RateFit:
+    """Fit the log-log slope of the mean of `y`, or of a quantile, against `x`.
+
+    The interval comes from the Monte Carlo errors of the cells. Where some x has a single row,
+    it comes from the scatter about the line. Failed and NaN rows are left out with a warning.
+
+    Returns
+    -------
+    `slope`, `interval`, and `compatible`: those of 1/√n, log n / n and 1/n that fit the data.
+    """
+    curve, *others = curves(table, x=x, y=y, quantile=quantile, confidence=confidence)
+    if others:
+        raise ValueError(
+            f"table holds {len(others) + 1} series, which differ in {', '.join(curve.series)}: "
+            f"fit the rows of one at a time, such as {describe(curve.series)}"
+        )
+    fit = curve.fit()
+    if curve.left_out:
+        warnings.warn(f"the fit leaves out {curve.left_out:,} failed or NaN rows", stacklevel=2)
+    return fit
+
+
+def curves(
+    table: pd.DataFrame,
+    *,
+    x: str,
+    y: str,
+    by: Names = None,
+    quantile: float | None = None,
+    confidence: float = 0.95,
+) -> list[Curve]:
+    """A curve for each value of `by`, and of any other name that a sweep's grid varies."""
+    confidence = probability("confidence", confidence)
+    names = names_in(table, by)
+    if x in names:
+        raise ValueError(f"by must not hold {x!r}, which is already x")
+    _check_positive(column_of(table, "x", x))
+    names += _other_factors(table, [*names, x], y)
+    samples = Samples.of(table, column_of(table, "y", y), [*names, x])
+    if quantile is None:
+        statistic, estimates = f"mean of {y}", means(samples, confidence)
+    else:
+        statistic = f"{quantile} quantile of {y}"
+        (estimates,) = quantiles(samples, [probability("quantile", quantile)], confidence)
+    cells, left_out = samples.cells, samples.failed + samples.nan
+    firsts = np.flatnonzero(~cells.duplicated(names)) if names else np.array([0])
+    series, xs = cells[names].iloc[firsts].to_dict("records") or [{}], numbers(cells[x])
+    return [
+        Curve(
+            values,
+            x,
+            statistic,
+            xs[rows],
+            Estimates(**{name: column[rows] for name, column in vars(estimates).items()}),
+            samples.used[rows],
+            int(left_out[rows].sum()),
+            confidence,
+        )
+        for values, rows in zip(series, np.split(np.arange(len(cells)), firsts[1:]), strict=True)
+    ]
+
+
+def grid_columns(columns: list[str]) -> list[str]:
+    """The cell's columns, if these are the columns of a sweep's table."""
+    return columns[: columns.index("replicate")] if {"replicate", "error"} <= set(columns) else []
+
+
+def _other_factors(table: pd.DataFrame, given: list[str], y: str) -> list[str]:
+    """The names that a sweep varies at a fixed `given`. Pooling them would mix experiments."""
+    others = [name for name in grid_columns(list(table)) if name not in (*given, y)]
+    if not others:
+        return []
+    cells = table[given + others].drop_duplicates()
+    counts = cells.groupby(given, dropna=False, observed=True)[others].nunique(dropna=False)
+    return [name for name in others if counts[name].max() > 1]
+
+
+def _check_positive(column: pd.Series) -> None:
+    values = numbers(column)
+    if (bad := ~(np.isfinite(values) & (values > 0))).any():
+        raise ValueError(f"x={column.name!r} must be positive in every row, not {values[bad][0]}")

@@ -1,0 +1,105 @@
+"""A sweep's spec: a TOML file that names a study, a grid and a number of replicates."""
+
+import sys
+import tomllib
+import traceback
+from difflib import get_close_matches
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from simulations.engine.plan import Plan
+from simulations.engine.replicates import Study
+from varreg._shadowing import PACKAGES
+
+REQUIRED = ("study", "replicates", "grid")
+OPTIONAL = ("seed", "batch_size")
+MAX_BYTES = 2**24
+
+# Not the file's own name, which may be `simulations`, or that of a library.
+_MODULE = "__study__"
+
+
+def read_spec(path: Path) -> Plan:
+    """The checked plan of the spec at `path`. Raises ValueError with the path and the fault."""
+    try:
+        fields = _fields(path)
+        name = fields.pop("study")
+        if not isinstance(name, str):
+            raise TypeError(f'study must be text such as "my_study.py:replicate", not {name!r}')
+        if ":" in name:
+            return Plan.of(_own_study(name, path.parent), **fields)
+        return _built_in(name, fields)
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"{path}: {error}") from error
+
+
+def _fields(path: Path) -> dict[str, Any]:
+    if (size := path.stat().st_size) > MAX_BYTES:
+        raise ValueError(f"a spec may have {MAX_BYTES:,} bytes, and this has {size:,}")
+    try:
+        fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise ValueError("a spec must be saved as UTF-8 text, as TOML requires") from None
+    except tomllib.TOMLDecodeError as error:
+        raise ValueError(f"this is not valid TOML: {error}") from None
+    keys = REQUIRED + OPTIONAL
+    for key in fields.keys() - keys:
+        close = get_close_matches(key.lower(), keys, n=1)
+        hint = f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(keys)}"
+        raise ValueError(f"unknown key {key!r}: {hint}")
+    # TOML files a line under the last heading, so a seed written at the end would be ignored.
+    if isinstance(grid := fields.get("grid"), dict):
+        for key in keys:
+            if key in grid and key not in fields and not isinstance(grid[key], list):
+                raise ValueError(f"{key} is under [grid]: move it above, or make it a list")
+    for key in REQUIRED:
+        if key not in fields:
+            raise ValueError(f"the key {key!r} is missing")
+    return fields
+
+
+def _built_in(name: str, fields: dict[str, Any]) -> Plan:
+    from varreg.studies import BATCH_SIZE, STUDIES
+
+    if name not in STUDIES:
+        raise ValueError(f'study {name!r} must be "FILE.py:FUNCTION" or one of {list(STUDIES)}')
+    fields.setdefault("batch_size", BATCH_SIZE)
+    return Plan.of(STUDIES[name], **fields)
+
+
+def _own_study(name: str, folder: Path) -> Study:
+    file, _, function = name.rpartition(":")
+    module = _load(folder / file.strip())
+    if not callable(study := getattr(module, function.strip(), None)):
+        own = [k for k, v in vars(module).items() if getattr(v, "__module__", None) == _MODULE]
+        raise ValueError(f"{file} has no function {function!r}: it defines {own}")
+    return study
+
+
+def _load(path: Path) -> ModuleType:
+    """Run the study's file as a module that can import its neighbours."""
+    if not path.is_file():
+        raise ValueError(f"the study's file {path} does not exist")
+    path = path.resolve()
+    module = sys.modules[_MODULE] = ModuleType(_MODULE)
+    module.__file__ = str(path)
+    sys.path.append(str(path.parent))  # Last, so that no neighbour hides an installed package.
+    try:
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        lines = [
+            f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)
+        ]
+        where = f"{path.name}, line {lines[-1]}," if lines else path.name
+        raise ValueError(
+            f"{where} raised {type(error).__name__}: {error}{_hidden_neighbours(path)}"
+        ) from error
+    return module
+
+
+def _hidden_neighbours(path: Path) -> str:
+    for name in PACKAGES:
+        if (neighbour := path.with_name(f"{name}.py")) != path and neighbour.exists():
+            return f". To import {neighbour.name}, rename it: varreg has a package of that name"
+    return ""
