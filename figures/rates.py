@@ -53,6 +53,7 @@ def draw_curves(series: list[Curve], ax: Axes | None = None) -> Axes:
         ax.set(xscale="log", yscale="log")
         ax.xaxis.label.set(text=_printable(series[0].x_name), **_PLAIN_TEXT)
         ax.yaxis.label.set(text=_printable(series[0].statistic), **_PLAIN_TEXT)
+        ax.update_datalim([(x, 1) for curve in series for x in curve.x], updatey=False)
         entries = [_draw_series(ax, curve, number) for number, curve in enumerate(series)]
         entries += _key(series) + _draw_references(ax, series)
         _legend(ax, entries + _mark_zeros(ax, series), beside)

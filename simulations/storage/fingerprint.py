@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterator, Mapping
+from dataclasses import is_dataclass
 from enum import Enum
 from functools import cached_property, partial
 from hashlib import sha256
@@ -155,7 +156,7 @@ def _parts(value: Any) -> list[tuple[str, Any]]:
         return [] if is_library(value.__module__) else _members(value)
     if isinstance(value, SimpleNamespace):
         return sorted(vars(value).items())
-    if not is_library(type(value).__module__):
+    if is_dataclass(value) or not is_library(type(value).__module__):
         return [("class", type(value)), *_attributes(value)]
     return _library_parts(value)
 
@@ -193,5 +194,7 @@ def _library_parts(value: Any) -> list[tuple[str, Any]]:
         names = ("dist", "args", "kwds", "xk", "pk", "mean", "cov", "loc", "shape", "df", "alpha")
         found = ((name, getattr(value, name, None)) for name in names)
         return [(name, part) for name, part in found if not isinstance(part, MethodType | None)]
+    if type(value).__eq__ is not object.__eq__ and " at 0x" not in repr(value):
+        return [("repr", repr(value))]  # A type that compares by value shows its value.
     decorated = getattr(value, "__dict__", {})
     return [(name, decorated[name]) for name in ("__wrapped__", "pyfunc") if name in decorated]

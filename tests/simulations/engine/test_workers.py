@@ -1,0 +1,73 @@
+import importlib
+import os
+import signal
+import sys
+import threading
+
+import pytest
+from joblib import parallel_config
+from pandas.testing import assert_frame_equal
+
+from simulations.engine import progress, workers
+from tests.simulations.studies import normal_mean, serial
+from varreg import sweep
+
+
+def where(rng, n):
+    return {"pid": os.getpid()}
+
+
+def test_parallel_config_chooses_the_workers():
+    def runs_here(**config):
+        with parallel_config(**config):
+            return set(sweep(where, {"n": 1}, replicates=8).pid == os.getpid())
+
+    assert runs_here(n_jobs=2) == {False}
+    assert runs_here(n_jobs=1) == runs_here(n_jobs=2, backend="threading") == {True}
+
+
+def test_a_killed_worker_is_replaced(tmp_path):
+    marker = tmp_path / "died"
+
+    def study(rng, n):
+        if n == 5 and not marker.exists():
+            marker.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return normal_mean(rng, n)
+
+    table = sweep(study, {"n": [3, 5, 8]}, replicates=50, n_jobs=2)
+    assert marker.exists()
+    assert_frame_equal(table, serial(normal_mean, {"n": [3, 5, 8]}, replicates=50))
+
+
+def test_a_study_that_always_crashes_ends_the_run(monkeypatch):
+    monkeypatch.setattr(workers, "MAX_DEATHS", 2)
+    with pytest.raises(ChildProcessError, match=r"died 2 times.*\(n=5\)"):
+        sweep(lambda rng, n: os._exit(1), {"n": 5}, replicates=2, n_jobs=2)
+
+
+def test_a_study_that_cannot_travel_is_named():
+    lock = threading.Lock()
+    with pytest.raises(TypeError, match="cannot be sent to workers"):
+        sweep(lambda rng, n: {"y": lock.locked()}, {"n": 1}, replicates=2, n_jobs=2)
+
+
+def test_warm_workers_run_an_edited_module_as_it_is_now(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    for value in (1, 22):
+        (tmp_path / "edited.py").write_text(
+            f"import functools\n@functools.cache\ndef k(n): return {value} * n\n"
+            "def study(rng, n): return {'y': k(n)}"
+        )
+        study = importlib.import_module("edited").study
+        assert set(sweep(study, {"n": 1}, replicates=20, n_jobs=2).y) == {value}
+        del sys.modules["edited"]
+
+
+def test_progress_gives_the_rate_and_the_time_left(monkeypatch, capsys):
+    now = [0.0]
+    monkeypatch.setattr(progress, "monotonic", lambda: now[0])
+    with progress.progress_display(stored=1000, total=9000, show=True) as advance:
+        now[0] = 10.0
+        advance(1000)
+    assert capsys.readouterr() == ("", "2,000 of 9,000 rows, 100 a second, 0:01:10 left\n")

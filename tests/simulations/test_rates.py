@@ -1,0 +1,114 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+
+from simulations.rates import curves, fit_slope
+from tests.simulations.studies import serial
+from varreg import fit_rate
+
+SIZES = np.array([30, 100, 300, 1000, 3000])
+RATES = {"1/√n": SIZES**-0.5, "log n / n": np.log(SIZES) / SIZES, "1/n": 1 / SIZES}
+
+
+def noisy(rate, replicates):
+    noise = np.random.default_rng(0).exponential(size=len(SIZES) * replicates)
+    return pd.DataFrame({"n": SIZES.repeat(replicates), "y": rate.repeat(replicates) * noise})
+
+
+@pytest.mark.parametrize(
+    ("law", "replicates", "quantile"),
+    [
+        (stats.chi2(1), 30, None),
+        (stats.lognorm(1.5), 200, None),
+        (stats.bernoulli(0.2), 200, None),
+        (stats.expon(), 200, 0.5),
+        (stats.chi2(1), 500, 0.9),
+    ],
+)
+def test_interval_covers_the_true_slope_95_times_in_100(law, replicates, quantile):
+    runs = 1000
+    n = np.tile(SIZES.repeat(replicates), runs)
+    table = pd.DataFrame({"run": np.arange(runs).repeat(len(n) // runs), "n": n})
+    table["y"] = law.rvs(len(n), random_state=np.random.default_rng(0)) / np.sqrt(n)
+    fits = [curve.fit() for curve in curves(table, x="n", y="y", by="run", quantile=quantile)]
+    least, most = stats.binom.interval(0.9999, runs, 0.95)
+    assert least <= sum(fit.interval.low <= -0.5 <= fit.interval.high for fit in fits) <= most
+    assert least <= sum("1/√n" in fit.compatible for fit in fits) <= most
+
+
+@pytest.mark.parametrize("name", RATES)
+def test_each_rate_is_told_from_the_others(name):
+    fit = fit_rate(noisy(RATES[name], 2000), x="n", y="y", confidence=0.9999)
+    assert fit.compatible == (name,)
+    assert fit_slope(SIZES, 3 * RATES[name], 0).compatible == (name,)
+
+
+def test_it_says_when_it_cannot_tell():
+    fit = fit_slope(SIZES, 1 / SIZES, 0.5 / SIZES)
+    assert fit.compatible == ("log n / n", "1/n")
+    assert "cannot tell" in str(fit)
+
+
+def test_the_right_slope_with_the_wrong_shape_is_not_compatible():
+    y = np.array([1, 3, 1]) * [1, 0.1, 0.01]
+    fit = fit_slope([10, 100, 1000], y, 0.01 * y)
+    assert fit.slope == pytest.approx(-1)
+    assert fit.compatible == ()
+    assert "nearest is 1/n" in fit.conclusion
+
+
+def test_single_rows_against_linregress():
+    table = noisy(RATES["1/n"], 1)
+    fit, line = fit_rate(table, x="n", y="y"), stats.linregress(np.log(table.n), np.log(table.y))
+    assert_allclose([fit.slope, fit.intercept], [line.slope, line.intercept])
+    assert_allclose(fit.interval, stats.t.interval(0.95, 3, line.slope, line.stderr))
+    assert fit_rate(table[:2], x="n", y="y").interval == (-np.inf, np.inf)
+
+
+def test_two_estimates_against_welch():
+    fit = fit_slope([1, np.e], [1, np.e], [0.1, 0.3 * np.e], df=[4, 9])
+    df = (0.01 + 0.09) ** 2 / (0.01**2 / 4 + 0.09**2 / 9)
+    assert_allclose(fit.interval, stats.t.interval(0.95, df, 1, np.sqrt(0.1)))
+
+
+def test_a_mean_that_rests_on_one_replicate_proves_nothing():
+    table = pd.DataFrame({"n": SIZES.repeat(4), "y": np.outer(1 / SIZES, [0, 0, 0, 1]).ravel()})
+    assert fit_rate(table, x="n", y="y").compatible == tuple(RATES)
+
+
+def test_zero_cells_are_named():
+    with pytest.raises(ValueError, match=r"is zero at n=1000, n=3000\."):
+        fit_rate(noisy(np.where(SIZES < 1000, 1.0, 0), 10), x="n", y="y")
+
+
+def test_rows_left_out_are_reported():
+    table = noisy(RATES["1/n"], 10)
+    with pytest.warns(UserWarning, match="leaves out 2 failed or NaN rows"):
+        fit = fit_rate(table.assign(y=table.y.drop([3, 14])), x="n", y="y")
+    assert fit == fit_rate(table.drop([3, 14]), x="n", y="y")
+
+
+def test_the_cells_of_a_sweep_are_not_pooled():
+    cells = [{"n": n, "rho": np.log(n), "power": p} for n in (10, 100) for p in (1, 2)]
+    table = serial(lambda rng, n, rho, power: {"y": n**-power}, cells, replicates=2)
+    with pytest.raises(ValueError, match="differ in power:"):
+        fit_rate(table, x="n", y="y")
+    assert fit_rate(table[table.power == 2], x="n", y="y").slope == pytest.approx(-2)
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        (lambda t: t.assign(n=t.n - 30), {}, "x='n' must be positive"),
+        (lambda t: t.assign(n=5), {}, "two or more x"),
+        (lambda t: t.assign(y=-t.y), {}, "negative"),
+        (lambda t: t.assign(y=t.y.where(t.n > 30)), {}, "no usable replicate at n=30$"),
+        (lambda t: t, {"quantile": 0.99}, "too few replicates"),
+        (lambda t: t, {"confidence": 95}, "confidence must lie"),
+    ],
+)
+def test_bad_input_is_named(change, options, message):
+    with pytest.raises(ValueError, match=message):
+        fit_rate(change(noisy(RATES["1/n"], 10)), x="n", y="y", **options)

@@ -1,0 +1,63 @@
+import os
+import signal
+import sys
+
+import pandas as pd
+import psutil
+import pytest
+from click.testing import CliRunner
+from pandas.testing import assert_frame_equal
+
+from tests.simulations.studies import has_ended, wait_until
+from tests.varreg.cli.sweeps import (
+    calls,
+    expected_table,
+    finish,
+    started,
+    stored,
+    wait_for_halfway,
+    write_project,
+)
+from varreg.cli import main
+
+SWEEP = ("varreg", "sweep", "spec.toml", "--out", "out", "--jobs", "2")
+
+
+@pytest.mark.parametrize("stop", ["kill", "interrupt"])
+def test_from_a_spec_to_a_plot_through_a_stop_and_a_resume(tmp_path, stop):
+    folder = write_project(tmp_path)
+    with started(folder, *SWEEP) as run:
+        wait_for_halfway(folder, workers=2)
+        children = psutil.Process(run.pid).children()
+        if stop == "kill":
+            run.kill()
+        else:
+            os.killpg(run.pid, signal.SIGINT)  # As a terminal does.
+            assert finish(run) == (130, "Interrupted. The same command resumes from out.\n")
+        wait_until(lambda: all(map(has_ended, children)), seconds=20)
+    kept = len(stored(folder))
+    (folder / "calls").unlink()
+    (folder / "go").touch()
+    with started(folder, *SWEEP) as run:
+        assert finish(run)[0] == 0
+    assert_frame_equal(stored(folder), expected_table(), check_exact=True)
+    assert 0 < kept == len(stored(folder)) - len(calls(folder))
+    with started(folder, "varreg", "plot", "out", "--x", "n", "--y", "loss") as run:
+        assert finish(run)[0] == 0
+    assert (folder / "rate.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_exit_status_is_1_for_a_failed_replicate_and_2_for_bad_input(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (tmp_path / "own.py").write_text("def f(rng, n):\n    return {'y': 1 / n}\n")
+    spec = 'study = "own.py:f"\nreplicates = 2\n[grid]\nn = [0, 1]\n'
+    (tmp_path / "own.toml").write_text(spec)
+    failed = CliRunner().invoke(main, ["sweep", "own.toml", "--jobs", "1"])
+    assert failed.exit_code == 1
+    assert "2 of 4 replicates failed. The first is replicate 0 of (n=0)" in failed.stderr
+    assert pd.read_parquet("results/own").y.count() == 2
+    (tmp_path / "own.toml").write_text("seed = 1\n" + spec)
+    refused = CliRunner().invoke(main, ["sweep", "own.toml", "--jobs", "1"])
+    assert refused.exit_code == 2
+    assert "seed was 0 and is now 1" in refused.stderr
