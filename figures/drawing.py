@@ -22,7 +22,7 @@ def draw_panels(panels: Sequence[Panel], tables: Mapping[str, pd.DataFrame]) -> 
     columns = 2 if len(panels) == 4 else min(len(panels), 3)
     rows = -(-len(panels) // columns)
     figure = Figure(figsize=((3.6 if columns == 3 else 4.4) * columns, 4.0 * rows))
-    figure.set_layout_engine("constrained")
+    figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.06)
     for index, panel in enumerate(panels):
         _draw_panel(figure.add_subplot(rows, columns, index + 1), panel, tables[panel.table])
     return figure
@@ -37,6 +37,8 @@ def save(figure: Figure, stem: Path) -> None:
 
 def _draw_panel(axes: Axes, panel: Panel, table: pd.DataFrame) -> None:
     table = _rows(table, panel.where)
+    if table.empty:
+        raise LookupError(f"the panel {panel.title!r} has no rows")
     groups = list(table.groupby(panel.by, sort=False)) if panel.by else []
     keys = [
         _key(panel.group_label.format(name), color=COLOURS[i], marker=MARKERS[i])
@@ -52,7 +54,7 @@ def _draw_panel(axes: Axes, panel: Panel, table: pd.DataFrame) -> None:
             look = _look(series, 0) | {"color": "black"}
         else:
             marked |= _draw_series(axes, panel, series, table, look, index)
-        if series.label:
+        if series.label and not np.isnan(_values(_rows(table, series.where), series.y)).all():
             keys.append(_key(series.label, **look))
     if marked:
         label = f"0, or below {panel.floor:g}" if panel.floor else "exactly 0"

@@ -14,8 +14,8 @@ from paper_checks.suite.claim import Claim, Run
 from paper_checks.suite.outcome import Outcome, check
 from paper_checks.suite.registry import select
 from paper_checks.suite.report import write_report
-from simulations.plan import whole_number
-from simulations.workers import loky_options
+from simulations.engine.plan import whole_number
+from simulations.engine.workers import loky_options
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from figures.panels import Panel
-from simulations.fingerprint import fingerprint
 from simulations.grid import Grid
+from simulations.storage.fingerprint import fingerprint
 from simulations.sweep import sweep
 from simulations.verdicts import HOLDS
 

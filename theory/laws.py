@@ -1,0 +1,84 @@
+"""Laws of a bounded loss whose mean and variance are known exactly."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """A batch of samples, in the form that the solver takes."""
+
+    z: NDArray[np.float64]
+    counts: NDArray[np.int64] | None = None
+
+
+@dataclass(frozen=True)
+class FiniteLaw:
+    """A law on a few values. A sample is their counts, so its cost does not grow with n."""
+
+    name: str
+    values: tuple[float, ...]
+    probabilities: tuple[float, ...]
+
+    @property
+    def loss_range(self) -> tuple[float, float]:
+        return min(self.values), max(self.values)
+
+    @property
+    def mean(self) -> float:
+        return float(np.dot(self.probabilities, self.values))
+
+    @property
+    def variance(self) -> float:
+        return self.central_moment(2)
+
+    def central_moment(self, order: int) -> float:
+        return float(np.dot(self.probabilities, (np.array(self.values) - self.mean) ** order))
+
+    def draw(self, rng: np.random.Generator, size: int, n: int) -> Samples:
+        return Samples(np.array(self.values, float), rng.multinomial(n, self.probabilities, size))
+
+
+@dataclass(frozen=True)
+class BetaLaw:
+    name: str
+    a: float
+    b: float
+    loss_range: tuple[float, float] = (0.0, 1.0)
+
+    @property
+    def mean(self) -> float:
+        return self.a / (self.a + self.b)
+
+    @property
+    def variance(self) -> float:
+        return self.mean * (1 - self.mean) / (self.a + self.b + 1)
+
+    def draw(self, rng: np.random.Generator, size: int, n: int) -> Samples:
+        if self.a == self.b == 1:  # ten times faster than the general sampler
+            return Samples(rng.random((size, n)))
+        return Samples(rng.beta(self.a, self.b, (size, n)))
+
+
+Law = FiniteLaw | BetaLaw
+
+
+def two_point(p_zero: float, width: float = 1.0) -> FiniteLaw:
+    """The loss is 0 with probability `p_zero`, and `width` otherwise."""
+    name = f"0 w.p. {p_zero:.7g}, else {width:.7g}"
+    return FiniteLaw(name, (0.0, width), (p_zero, 1 - p_zero))
+
+
+LAWS: dict[str, Law] = {
+    law.name: law
+    for law in (
+        FiniteLaw("fair coin", (0.0, 1.0), (0.5, 0.5)),
+        FiniteLaw("rare loss", (0.0, 1.0), (0.95, 0.05)),
+        FiniteLaw("rare gain", (0.0, 1.0), (0.05, 0.95)),
+        FiniteLaw("skewed", (0.0, 0.3, 1.0), (0.1, 0.2, 0.7)),
+        BetaLaw("uniform", 1, 1),
+        BetaLaw("Beta(5, 2)", 5, 2),
+    )
+}
