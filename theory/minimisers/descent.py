@@ -1,0 +1,96 @@
+"""Descend on the smoothed objective, and recentre the smoothing, until the duality gap is small."""
+
+from dataclasses import dataclass
+
+from theory.losses import Vector
+from theory.minimisers.duality import lower_bound, stationarity
+from theory.minimisers.line_search import line_search
+from theory.minimisers.newton import Newton
+from theory.minimisers.problem import Model, Problem
+from theory.minimisers.secant import Secant
+from theory.minimisers.smoothing import Point, Smoothing
+
+_PATIENCE = 20  # steps lost in rounding, after which the gap is as small as floats allow
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A feasible model, its duality gap, and the weights that give the lower bound."""
+
+    model: Model
+    objective: float
+    gap: float
+    weights: Vector
+    iterations: int
+
+
+@dataclass(frozen=True, eq=False)
+class Iterate:
+    """A model and its dual point."""
+
+    model: Model
+    point: Point
+    gradient: Vector  # of the smoothed objective, in the coefficients
+    gap: float  # an estimate, since it leaves out the intercept's gradient
+
+
+def solve(problem: Problem, model: Model, target: float, max_iter: int) -> Solution:
+    """Descend from this model until the gap is at most `target`, or cannot be brought there."""
+    if problem.scale == 0:
+        return Solution(problem.constant, 0.0, 0.0, problem.share, 0)
+    smoothing, newton, secant = Smoothing.initial(problem), Newton(problem), Secant(problem)
+    best = current = _examine(problem, model, smoothing.at(model.score))
+    last_bias, idle, iteration = 0.0, 0, 0
+    while iteration < max_iter and idle < _PATIENCE:
+        if current.gap <= target:
+            solution = _certify(problem, current, iteration)
+            if solution.gap <= target:
+                return solution
+        model, point, gradient = current.model, current.point, current.gradient
+        step = secant.step(model, point, gradient) if secant.useful else None
+        step = step or newton.step(smoothing, model, point, gradient)
+        landing = line_search(smoothing, model, point, step.change)
+        model, point = landing.model, landing.point
+        if not secant.useful:
+            newton.adapt(step, landing.fraction, point)
+
+        bias, before = _risk_and_bias(problem, model, point)[1], smoothing
+        stuck = step.decrease < 1e-15 * problem.scale
+        if bias > target / 4 and landing.fraction == 1 and step.decrease < bias / 20:
+            smoothing = smoothing.recentred(point)
+            if bias > last_bias / 10:
+                smoothing = smoothing.narrowed(point, bias)
+            last_bias, secant.useful = bias, False
+        elif stuck and idle % 4 == 3:
+            # A wider smoothing magnifies less the rounding that keeps the gradient from 0.
+            smoothing = smoothing.recentred(point, 30)
+        point = point if smoothing is before else smoothing.at(model.score)
+        current = _examine(problem, model, point)
+        idle = 0 if current.gap < best.gap / 2 else idle + stuck
+        best = current if current.gap <= best.gap else best
+        iteration += 1
+    return _certify(problem, best, iteration)
+
+
+def _risk_and_bias(problem: Problem, model: Model, point: Point) -> tuple[float, float]:
+    """The true risk, and the part of the gap by which the dual point falls short of it."""
+    losses = point.losses.value if problem.loss.smooth else problem.loss(model.score, problem.y)
+    risk = problem.risk(losses)
+    return risk, risk - float(point.weights @ point.losses.tangent)
+
+
+def _examine(problem: Problem, model: Model, point: Point) -> Iterate:
+    ball, gradient = problem.regulariser, problem.X.transposed @ point.gradient
+    risk, bias = _risk_and_bias(problem, model, point)
+    gap = min(bias + stationarity(problem, model, gradient), risk + ball.penalty(model.coef))
+    return Iterate(model, point, gradient + 2 * ball.alpha * model.coef, gap)
+
+
+def _certify(problem: Problem, iterate: Iterate, iterations: int) -> Solution:
+    """Compute both bounds afresh, so that nothing depends on how the iterate was found."""
+    model, point = problem.model(iterate.model.coef, iterate.model.intercept), iterate.point
+    bound = lower_bound(problem, model, point.weights, point.losses.slope)
+    objective = problem.objective(model)
+    if problem.scale <= objective:  # at a large ρ the optimum is often exactly w = 0
+        model, objective = problem.constant, problem.scale
+    return Solution(model, objective, max(objective - bound, 0.0), point.weights, iterations)

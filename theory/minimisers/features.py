@@ -1,0 +1,96 @@
+"""The few operations on a dense or sparse feature matrix that the minimiser needs.
+
+The costs are rough nanoseconds, of Xᵀ(Xv) and of a Gram matrix. Only their ratio matters.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from theory.compiled import compiled
+from theory.losses import Vector
+
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+Matrix = NDArray[np.float64]
+
+# Rows are scaled in blocks of this many entries, which stay in the cache for the product.
+_BLOCK = 1 << 16
+
+
+class Dense:
+    """A dense feature matrix."""
+
+    def __init__(self, matrix: Matrix) -> None:
+        self.matrix, self.transposed = matrix, matrix.T
+        self.product_cost = 0.4 * matrix.size
+        self.gram_cost = matrix.size * (1 + matrix.shape[1] / 45)
+
+    def columns(self, chosen: Indices) -> "Dense":
+        return self if len(chosen) == self.matrix.shape[1] else Dense(self.matrix.take(chosen, 1))
+
+    def squares(self, weights: Vector) -> Vector:
+        """The diagonal of Xᵀ diag(weights) X."""
+        total = np.zeros(self.matrix.shape[1])
+        _add_squares(self.matrix, weights, total)
+        return total
+
+    def gram(self, weights: Vector) -> Matrix:
+        """Xᵀ diag(weights) X, for weights ≥ 0."""
+        width = self.matrix.shape[1]
+        rows, roots = np.flatnonzero(weights > 0), np.sqrt(weights)
+        gram, height = np.zeros((width, width)), max(_BLOCK // (width + 1), 2 * width)
+        for first in range(0, len(rows), height):
+            chosen = rows[first : first + height]
+            block = self.matrix.take(chosen, axis=0)
+            block *= roots[chosen, None]
+            gram += block.T @ block
+        return gram
+
+
+class Sparse:
+    """A sparse feature matrix, by columns and with no entry stored twice."""
+
+    def __init__(self, matrix: sparse.csc_array) -> None:
+        self.matrix, self.transposed = matrix, matrix.T
+        self.product_cost = 1.5 * matrix.nnz
+        self.gram_cost = matrix.nnz * (5 + 0.5 * matrix.nnz / matrix.shape[0])
+
+    def columns(self, chosen: Indices) -> "Sparse":
+        return self if len(chosen) == self.matrix.shape[1] else Sparse(self.matrix[:, chosen])
+
+    def squares(self, weights: Vector) -> Vector:
+        """The diagonal of Xᵀ diag(weights) X."""
+        X = self.transposed
+        return sparse.csr_array((X.data**2, X.indices, X.indptr), shape=X.shape) @ weights
+
+    def gram(self, weights: Vector) -> Matrix:
+        """Xᵀ diag(weights) X, for weights ≥ 0."""
+        rows = self.matrix.tocsr()
+        lower = np.zeros((rows.shape[1], rows.shape[1]))
+        _add_outer_products(rows.indptr, rows.indices, rows.data, weights, lower)
+        return lower + np.tril(lower, -1).T
+
+
+Features = Dense | Sparse
+
+
+@compiled()
+def _add_squares(matrix: Matrix, weights: Vector, total: Vector) -> None:
+    for i in range(len(weights)):
+        weight = weights[i]
+        for j in range(len(total)):
+            total[j] += weight * matrix[i, j] * matrix[i, j]
+
+
+@compiled()
+def _add_outer_products(
+    starts: Indices, columns: Indices, values: Vector, weights: Vector, lower: Matrix
+) -> None:
+    for row in range(len(weights)):
+        if weights[row] > 0:
+            for a in range(starts[row], starts[row + 1]):
+                scaled, j = weights[row] * values[a], np.uintp(columns[a])
+                # Unsigned indices spare the test for a negative one.
+                for b in range(np.uintp(starts[row]), np.uintp(a + 1)):
+                    lower[j, np.uintp(columns[b])] += scaled * values[b]
