@@ -51,8 +51,7 @@ def certificate(
     """
     if method not in METHODS:
         raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
-    if not (isinstance(confidence, Real) and 0 < confidence < 1):
-        raise ValueError(f"confidence must lie strictly between 0 and 1, not {confidence!r}")
+    confidence = check_confidence(confidence)
     ends = real_array("loss_range", loss_range).astype(float)
     if ends.shape != (2,) or not (np.isfinite(ends).all() and ends[0] < ends[1]):
         raise ValueError(f"loss_range must be finite numbers low < high, not {loss_range!r}")
@@ -69,8 +68,19 @@ def certificate(
         refuse_any("counts", seen, seen != np.floor(seen), "whole numbers")
         outside &= seen != 0
     refuse_any("losses", z, outside, f"within loss_range [{low}, {high}]")
-    upper = upper_bound(method, z, seen, high - low, 1 - float(confidence))
-    return Certificate(min(float(upper), high), method != "asymptotic", method, float(confidence))
+    upper = upper_bound(method, z, seen, high - low, 1 - confidence)
+    return Certificate(min(float(upper), high), method != "asymptotic", method, confidence)
+
+
+def check_confidence(confidence: float) -> float:
+    if not (isinstance(confidence, Real) and 0 < float(confidence) < 1):
+        raise ValueError(f"confidence must lie strictly between 0 and 1, not {confidence!r}")
+    return float(confidence)
+
+
+def robust_radius(delta: float) -> float:
+    """The ρ at which (12a), with N = 1, ε = 0 and t = ρ, fails with probability `delta`."""
+    return math.log(4 / delta)
 
 
 def upper_bound(method: str, z: Any, counts: Any, width: float, delta: float) -> Any:
@@ -83,7 +93,7 @@ def upper_bound(method: str, z: Any, counts: Any, width: float, delta: float) ->
         quantile = -NormalDist().inv_cdf(min(delta, 0.5))
         return robust_risk(z, quantile**2 / 2, counts=counts)
     if method == "robust":
-        rho = math.log(4 / delta)  # (12a) with N = 1, ε = 0 and t = ρ
+        rho = robust_radius(delta)
         return robust_risk(z, rho, counts=counts) + width * (7 * rho / n)
     t, freedom = math.log(2 / delta), np.maximum(n - 1, 1)
     bound = (

@@ -1,0 +1,162 @@
+import io
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import varreg.reader
+from varreg.reader import read_losses, read_table
+
+VALUES = [0.5, 1.25, 3.0, -0.125]
+
+
+@pytest.fixture(scope="module")
+def write(tmp_path_factory):
+    path = tmp_path_factory.mktemp("reader") / "losses.csv"
+
+    def write(content):
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+def saved(save, *args, **options):
+    stream = io.BytesIO()
+    save(stream, *args, **options)
+    return stream.getvalue()
+
+
+FRAME = pd.DataFrame({"name": list("abcd"), "error": VALUES})
+FORMS = {
+    "plain": "loss\n0.5\n1.25\n3\n-0.125\n",
+    "no header": "0.5\n1.25\n3\n-0.125",
+    "old Mac line ends": "loss\r0.5\r1.25\r3\r-0.125\r",
+    "upper case among others": "id,LOSS\r\n1,0.5\r\n2,1.25\r\n3,3\r\n4,-0.125\r\n",
+    "spaces around cells": "id , loss\n1 , 0.5\n2 , 1.25\n3 , 3\n4 , -0.125\n",
+    "pandas": FRAME.to_csv(),
+    "pandas, tabs": FRAME.to_csv(sep="\t"),
+    "pandas, unnamed": pd.Series(VALUES).to_csv(),
+    "pandas, aligned": FRAME.to_string(),
+    "pandas, Parquet": saved(FRAME.set_axis([7, 3, 5, 1]).to_parquet),
+    "R": '"","x"\n"1",0.5\n"2",1.25\n"3",3\n"4",-0.125\n',
+    "R, write.csv2": '"";"x"\n"1";0,5\n"2";1,25\n"3";3\n"4";-0,125\n',
+    "R, write.table": '"x"\n"1" 0.5\n"2" 1.25\n"3" 3\n"4" -0.125\n',
+    "NumPy": saved(np.savetxt, VALUES),
+    "NumPy, header": saved(np.savetxt, np.c_[range(4), VALUES], header="step loss"),
+    "NumPy, binary": saved(np.save, np.array(VALUES, ">f4")),
+    "decimal commas in one column": "Verlust\n0,5\n1,25\n3\n-0,125\n",
+    "decimal commas without a header": "0,5\n1,25\n3\n-0,125\n",
+    "quoted decimal commas": 'k,x\na,"0,5"\nb,"1,25"\nc,3\nd,"−0,125"\n',
+    "Excel's separator line": "sep=;\nk;x\na;0,5\nb;1,25\nc;3\nd;-0,125\n",
+    "byte-order mark": FRAME.to_csv(index=False).encode("utf-8-sig"),
+    "UTF-16": FRAME.to_csv(index=False, sep="\t").encode("utf-16"),
+    "Windows-1252": "Größe\n0.5\n1.25\n3\n-0.125\n".encode("cp1252"),
+    "title": "Run 3, 2026\n\nid,loss\n1,0.5\n2,1.25\n3,3\n4,-0.125\n",
+    "padded title": "Results;;\n;;\nk;x;note\na;0,5;\nb;1,25;\nc;3;\nd;-0,125;ok\n",
+    "title over one column": "Errors of run 3\nerror\n0.5\n1.25\n3\n-0.125\n",
+    "blank rows": "\nid,loss\n\n1,0.5\n,\n2,1.25\n   \n3,3\n4,-0.125\n,\n\n",
+    "loss as a label": "metric,value\nloss,0.5\nloss,1.25\ngap,3\nloss,-0.125\n",
+    "separator ends one column": "error,\n0.5,\n1.25,\n3,\n-0.125,\n",
+    "line break in a cell": 'note,loss\n"a\nb",0.5\nc,1.25\nd,3\ne,-0.125\n',
+    "separator ends each row": "id,loss\n1,0.5,\n2,1.25,\n3,3,\n4,-0.125,\n",
+}
+
+
+@pytest.mark.parametrize("content", FORMS.values(), ids=FORMS)
+def test_files_as_people_save_them(write, content):
+    assert read_losses(write(content)).values.tolist() == VALUES
+
+
+@given(
+    st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=8),
+    st.sampled_from([(",", "."), ("\t", "."), ("|", "."), (" ", "."), (";", ",")]),
+    st.booleans(),
+)
+def test_what_pandas_writes_reads_back_to_the_bit(write, values, marks, index):
+    text = pd.DataFrame({"x": values}).to_csv(sep=marks[0], decimal=marks[1], index=index)
+    assert read_losses(write(text), decimal=marks[1]).values.tolist() == values
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("loss\n1\noops\n2\n", "line 3.*'oops'"),
+        ("loss\noops\n1\n2\n", "line 2.*'oops'"),
+        ("error\noops\n1\n2\n", "line 2.*'oops'"),
+        ("a,b\nx,y\n1,2\n3,4\n", "line 2"),
+        ("NA\n1\n2\n", "line 1.*'NA'"),
+        ("0.5x\n1\n2\n", "line 1.*'0.5x'"),
+        ("x\n#DIV/0!\n1\n2\n", "line 2"),
+        ("T\n\nid,loss\n\n1,2\n\n2,\n3,4\n", "line 7.*empty"),
+        ('n,loss\n"a\nb",1\nc,nan\n', "line 4.*'nan'"),
+        ("loss\n1\ninf\n", "line 3.*finite"),
+        ("loss\n1\n1e999\n", "line 3.*finite"),
+        (pd.DataFrame({"x": [1, np.nan, 2]}).to_csv(index=False), "line 3.*empty"),
+        ("id,loss\n1,2\n2\n3,4\n4,5\n", "line 3.*1 cells"),
+        ("id,loss\n1,2\n2,3,5\n3,4\n4,5\n", "line 3.*3 cells"),
+        ("id,loss\n1,2,5\n2,3,5\n3,4,25\n", "line 2.*3 cells"),
+        ("loss\n0.5\n0,25\n0.75\n", "line 3"),
+        ("a,b\n1,2\n3,4\n", "several columns.*--column.*'a', 'b'"),
+        ("loss,Loss\n1,2\n", "several columns"),
+        ("0,5\n1,25\n", "line 1.*--decimal"),
+        ("loss\n1,234\n12,500\n", "line 2.*--decimal"),
+        ("k;loss\na;1.234\nb;17\n", "line 2.*--decimal"),
+        (pd.Series(VALUES).to_csv(index=False), "line 1.*--no-header"),
+        ("k,loss\na,1\nb,2\nTotal,3\n", "last row.*'Total'"),
+        ("", "empty"),
+        ("loss\n", "no rows"),
+        (b"PK\x03\x04\x14\x00\x00\x00\x08\x00\xb1\x81", "not text"),
+        (b"PAR1 cut short", "damaged Parquet"),
+        (saved(np.save, np.array([{}])), "not a .npy file of numbers"),
+        (saved(np.save, [1, np.nan]), "row 2"),
+        (saved(pd.DataFrame({"x": [1, None]}).to_parquet), "row 2.*empty"),
+    ],
+)
+def test_what_cannot_be_read_is_named(write, content, message):
+    with pytest.raises(ValueError, match=message):
+        read_losses(write(content))
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "values"),
+    [
+        ("0,5\n1,25\n", {"decimal": ","}, [0.5, 1.25]),
+        ("0,5\n1,25\n", {"decimal": ".", "column": "2"}, [5, 25]),
+        ("loss\n1,234\n12,500\n", {"decimal": "."}, [1234, 12500]),
+        ("k;x\na;1.234,5\nb;1.000\n", {}, [1234.5, 1000]),
+        ('k,x\na,"1,234.5"\nb,"1,000"\n', {}, [1234.5, 1000]),
+        ("0\n0.5\n", {"header": True}, [0.5]),
+        ("0\n0.5\n", {"header": False}, [0, 0.5]),
+        ("0\n1\n0\n", {}, [0, 1, 0]),
+        ("wrong\nTRUE\nFALSE\n", {}, [1, 0]),
+        ("Results\nerror\n1\n2\n", {"column": "Error"}, [1, 2]),
+    ],
+)
+def test_a_hint_or_the_column_settles_what_is_open(write, content, options, values):
+    assert read_losses(write(content), **options).values.tolist() == values
+
+
+def test_what_was_skipped_is_reported(write, capsys):
+    read_losses(write("My run\n" + FORMS["blank rows"]))
+    notes = capsys.readouterr().err
+    assert "title on line 1" in notes
+    assert "6 blank rows" in notes
+
+
+def test_a_table_keeps_its_labels(write):
+    path = write("N;Excess;Method;rho\n10;0,5; erm;1\n100;0,25;NA;1,0\n")
+    table = read_table(path, ["n", "excess", "method", "rho"], numeric=["n", "excess"])
+    expected = {"n": [10, 100], "excess": [0.5, 0.25], "method": ["erm", "NA"], "rho": [1, 1]}
+    assert table.to_dict("list") == expected
+
+
+def test_a_file_over_the_limit_is_refused_unread(tmp_path):
+    path = tmp_path / "huge.csv"
+    with path.open("wb") as file:
+        file.truncate(varreg.reader.MAX_BYTES + 1)
+    with pytest.raises(ValueError, match="limit of 1 GiB"):
+        read_losses(Path(path))

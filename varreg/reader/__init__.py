@@ -1,0 +1,99 @@
+"""Read columns of a user's table: text with separators, Parquet, `.npy`, or standard input."""
+
+import io
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from varreg.reader.binary import npy_source, parquet_source
+from varreg.reader.numbers import to_numbers
+from varreg.reader.source import LOSS_NAMES, Source
+from varreg.reader.text import text_source
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+MAX_BYTES = 2**30
+
+
+@dataclass(frozen=True, eq=False)
+class Losses:
+    """One column. `source.place(i)` says where its i-th value stands in the file."""
+
+    values: np.ndarray
+    source: Source
+
+
+def read_losses(
+    path: Path, column: str | None = None, *, header: bool | None = None, decimal: str | None = None
+) -> Losses:
+    """Read the named column, or else the one called "loss", or else the only one with numbers."""
+    source = _open(path, LOSS_NAMES if column is None else [column], header, decimal)
+    index = source.loss_column() if column is None else source.find(column)
+    values = to_numbers(source, index, source.read([index])[0])
+    if column is None:
+        source.notes.append(f"Read column {source.names[index]!r}.")
+    _report(source)
+    return Losses(values, source)
+
+
+def read_table(
+    path: Path, columns: Sequence[str], *, numeric: Sequence[str] = (), decimal: str | None = None
+) -> "DataFrame":
+    """Read columns under the names asked for. Those in `numeric` must hold finite numbers."""
+    import pandas as pd
+
+    source = _open(path, columns, None, decimal)
+    indices = [source.find(name) for name in columns]
+    table: dict[str, Any] = {}
+    for name, index, cells in zip(columns, indices, source.read(indices), strict=True):
+        table[name] = (
+            to_numbers(source, index, cells) if name in numeric else _labels(source, index, cells)
+        )
+    _report(source)
+    return pd.DataFrame(table)
+
+
+def _labels(source: Source, index: int, cells: pa.ChunkedArray) -> Any:
+    """A column that names groups. Numbers in it are numbers, so that 1, 1.0 and 1,0 are one group."""
+    if not pa.types.is_string(cells.type):
+        return cells.to_pandas()
+    labels = cells.to_pandas().str.strip()
+    if not labels.iloc[:1].str.contains(r"\d").all():
+        return labels
+    try:
+        numbers = to_numbers(source, index, cells)
+    except ValueError:
+        return labels
+    return (
+        numbers.astype(np.int64) if ((numbers % 1 == 0) & (abs(numbers) < 2**53)).all() else numbers
+    )
+
+
+def _open(path: Path, names: Sequence[str], header: bool | None, decimal: str | None) -> Source:
+    name = "standard input" if str(path) == "-" else str(path)
+    too_large = ValueError(f"{name} is larger than the limit of {MAX_BYTES >> 30} GiB")
+    if str(path) == "-":
+        data = sys.stdin.buffer.read(MAX_BYTES + 1)
+    elif Path(path).stat().st_size > MAX_BYTES:
+        raise too_large
+    else:
+        with Path(path).open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise too_large
+    if data.startswith(b"PAR1"):
+        return parquet_source(name, pa.BufferReader(data))
+    if data.startswith(np.lib.format.MAGIC_PREFIX):
+        return npy_source(name, io.BytesIO(data))
+    return text_source(name, data, names, header, decimal)
+
+
+def _report(source: Source) -> None:
+    for note in source.notes:
+        print(note, file=sys.stderr)

@@ -1,0 +1,56 @@
+"""Parquet and `.npy` files."""
+
+import io
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from varreg.reader.source import Source
+
+# A Parquet file far under the limit on bytes can still unpack to more than memory holds.
+MAX_ROWS = 2**27
+
+
+def parquet_source(name: str, stream: pa.NativeFile) -> Source:
+    import pyarrow.parquet as pq
+
+    try:
+        file = pq.ParquetFile(stream)
+    except (pa.ArrowException, OSError) as error:
+        raise ValueError(f"{name} is a damaged Parquet file: {error}") from None
+    if file.metadata.num_rows > MAX_ROWS:
+        raise ValueError(f"{name} has {file.metadata.num_rows:,} rows; the limit is {MAX_ROWS:,}")
+    schema = file.schema_arrow
+    index = (schema.pandas_metadata or {}).get("index_columns", [])
+    kinds = pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal
+    numeric = [
+        i
+        for i, column in enumerate(schema)
+        if column.name not in index and any(kind(column.type) for kind in kinds)
+    ]
+
+    def read(indices: Sequence[int]) -> list[pa.ChunkedArray]:
+        table = file.read([schema.names[i] for i in indices])
+        return [table[schema.names[i]] for i in indices]
+
+    return Source(name, schema.names, numeric, read)
+
+
+def npy_source(name: str, stream: io.BytesIO) -> Source:
+    try:
+        array = np.load(stream, allow_pickle=False)
+    except (ValueError, MemoryError) as error:
+        raise ValueError(f"{name} is not a .npy file of numbers: {error}") from None
+    if array.dtype.kind not in "biuf" or array.ndim not in (1, 2) or not array.size:
+        raise ValueError(
+            f"{name} must hold a vector or a table of real numbers, "
+            f"not {array.dtype} of shape {array.shape}"
+        )
+    table = array.reshape(-1, 1) if 1 in array.shape else array.reshape(len(array), -1)
+    width = table.shape[1]
+
+    def read(indices: Sequence[int]) -> list[pa.ChunkedArray]:
+        return [pa.chunked_array([table[:, i].astype(float, copy=False)]) for i in indices]
+
+    return Source(name, [str(i + 1) for i in range(width)], range(width), read)
