@@ -55,6 +55,7 @@ def draw_curves(series: list[Curve], ax: Axes | None = None) -> Axes:
         ax.yaxis.label.set(text=_printable(series[0].statistic), **_PLAIN_TEXT)
         ax.update_datalim([(x, 1) for curve in series for x in curve.x], updatey=False)
         entries = [_draw_series(ax, curve, number) for number, curve in enumerate(series)]
+        _draw_bands(ax, series)
         entries += _key(series) + _draw_references(ax, series)
         _legend(ax, entries + _mark_zeros(ax, series), beside)
     return ax
@@ -75,10 +76,9 @@ def _new_axes(series: int) -> Axes:
 
 
 def _draw_series(ax: Axes, curve: Curve, number: int) -> Entry:
-    colour = COLOURS[number % len(COLOURS)]
+    colour = _colour(number)
     marker = MARKERS[(number + number // len(COLOURS)) % len(MARKERS)]
     (line,) = ax.plot(curve.x, _on_log_scale(curve), color=colour, marker=marker)
-    _draw_band(ax, curve, colour)
     try:
         fit = curve.fit()
     except ValueError:
@@ -92,11 +92,18 @@ def _draw_series(ax: Axes, curve: Curve, number: int) -> Entry:
     return line, f"{fill(series_name(curve), 36, max_lines=3)}\n{note}"
 
 
-def _draw_band(ax: Axes, curve: Curve, colour: str) -> None:
-    value = _on_log_scale(curve)
-    # An interval that reaches zero has no lower end on this scale. NaN leaves a gap.
-    low = np.maximum(curve.estimates.low, value / 100)
-    ax.fill_between(curve.x, low, curve.estimates.high, color=colour, alpha=0.2, linewidth=0)
+def _draw_bands(ax: Axes, series: list[Curve]) -> None:
+    """An interval that reaches zero has no lower end on this scale, so it meets the axis."""
+    floor = np.fmin.reduce(np.concatenate([_on_log_scale(curve) for curve in series])) / 5
+    for number, curve in enumerate(series):
+        low = np.where(np.isnan(_on_log_scale(curve)), np.nan, curve.estimates.low.clip(floor))
+        high, colour = curve.estimates.high, _colour(number)
+        band = ax.fill_between(curve.x, low, high, color=colour, alpha=0.2, linewidth=0)
+        band.sticky_edges.y.append(floor)
+
+
+def _colour(number: int) -> str:
+    return COLOURS[number % len(COLOURS)]
 
 
 def _on_log_scale(curve: Curve) -> np.ndarray:
@@ -145,7 +152,7 @@ def _mark_zeros(ax: Axes, series: list[Curve]) -> list[Entry]:
     _add_strip(ax, step * (len(marked) + 0.5))
     for row, (number, curve) in enumerate(marked):
         x = curve.x[curve.estimates.value <= 0]
-        height, colour = np.full(len(x), step * (row + 0.75)), COLOURS[number % len(COLOURS)]
+        height, colour = np.full(len(x), step * (row + 0.75)), _colour(number)
         ax.plot(x, height, transform=ax.get_xaxis_transform(), color=colour, gid="zeros", **look)
     negative = any(np.any(curve.estimates.value < 0) for _, curve in marked)
     label = "estimate is zero or negative" if negative else "estimate is zero"

@@ -80,4 +80,5 @@ class Backlog:
         size = self.waiting / (3 * workers)
         if self._rate is not None:
             size = min(max(size, self._rate * _SHORTEST_TASK), self._rate * self.seconds * 0.8)
-        return min(max(int(size), 1), MAX_TASK_ROWS)
+        # The rate may be that of a cheaper cell, so no worker gets more than its share.
+        return min(max(int(size), 1), -(-self.waiting // workers), MAX_TASK_ROWS)

@@ -62,11 +62,9 @@ def from_scalars(name: str, values: list[Any]) -> NDArray[Any]:
 
 def from_blocks(name: str, blocks: list[Outputs], sizes: list[int]) -> NDArray[Any]:
     """One output of many blocks, missing where a block lacks it."""
-    dtype = _widest(name, {block[name].dtype.type for block in blocks if name in block})
-    pieces = [
-        block[name] if name in block else _missing(size, dtype)
-        for block, size in zip(blocks, sizes, strict=True)
-    ]
+    found = {i: b[name] for i, b in enumerate(blocks) if name in b and _has_values(b[name])}
+    dtype = _widest(name, {piece.dtype.type for piece in found.values()})
+    pieces = [found[i] if i in found else _missing(size, dtype) for i, size in enumerate(sizes)]
     masked = any(isinstance(piece, np.ma.MaskedArray) for piece in pieces)
     return np.ma.concatenate(pieces) if masked else np.concatenate(pieces)
 
@@ -76,6 +74,10 @@ def mixed_output(name: str) -> TypeError:
         f"output {name!r} is text in some replicates and a number in others: "
         "it must keep to one kind, with None for a missing value"
     )
+
+
+def _has_values(column: NDArray[Any]) -> bool:
+    return not isinstance(column, np.ma.MaskedArray) or column.count() > 0
 
 
 def _from_array(values: Any) -> NDArray[Any] | None:

@@ -3,6 +3,7 @@
 Workers then need no shared disk, and a warm worker never runs an older copy of an edited module.
 """
 
+import marshal
 import sys
 import sysconfig
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from functools import cache, lru_cache
 from importlib.machinery import EXTENSION_SUFFIXES
 from io import BytesIO
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -85,6 +86,8 @@ class _Pickler(cloudpickle.Pickler):
         # cloudpickle would send only the name of a function under functools.cache.
         if type(obj) is _CACHED_FUNCTION and not is_library(obj.__module__):
             return _cached, (obj.__wrapped__, obj.cache_parameters())
+        if type(obj) is CodeType:  # It would also drop the file's name, which warnings show.
+            return marshal.loads, (marshal.dumps(obj),)
         return super().reducer_override(obj)
 
 

@@ -1,6 +1,7 @@
 """A record of everything that a study's results depend on, as far as it can be seen from here."""
 
 import inspect
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import is_dataclass
 from enum import Enum
@@ -29,7 +30,7 @@ def fingerprint(study: Any) -> dict[str, str]:
     What the study itself writes to, such as a cache or a counter, is left out. Only a whole
     walk can tell what that is, so there are two.
     """
-    written: set[Any] = set()
+    written: set[Any] = {id(os.environ)}
     _Walk(written).record(_ROOT, study)
     walk = _Walk(written)
     walk.record(_ROOT, study)

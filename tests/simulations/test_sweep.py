@@ -80,13 +80,13 @@ def test_a_block_fails_as_a_whole():
     def study(rng, size, n):
         if rng.random() < 0.5:
             raise SystemExit(3)
-        return {"k": np.arange(size), "word": ["a"] * size}
+        return {"k": np.arange(size), "word": ["a" if rng.random() < 0.5 else None] * size}
 
     table = serial(study, {"n": [1]}, replicates=103, batch_size=5)
     assert set(table.groupby(table.replicate // 5).error.count()[:20]) == {0, 5}
     finished = table[table.error.isna()]
     assert (finished.k == finished.replicate % 5).all()
-    assert (finished.word == "a").all()
+    assert set(finished.word.fillna("none")) == {"a", "none"}
 
 
 def test_a_study_may_keep_its_generator_and_reuse_its_outputs():
@@ -117,6 +117,7 @@ def test_warnings_arrive_once_each(n_jobs):
 
     with warnings.catch_warnings(record=True, action="always") as caught:
         sweep(study, {"n": [1, 2]}, replicates=50, n_jobs=n_jobs)
+    assert {w.filename for w in caught} == {__file__}
     found = sorted((w.category.__name__, str(w.message)[:14]) for w in caught)
     expected = [("FutureWarning", "n is 1"), ("FutureWarning", "n is 2")]
     assert found == [*expected, ("RuntimeWarning", "divide by zero")]

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from varreg.cli.risk import decimal_option
+
 if TYPE_CHECKING:
     from pandas import DataFrame
 
@@ -24,8 +26,15 @@ FORMATS = (".png", ".pdf", ".svg")
     show_default=True,
     help="A .png, .pdf or .svg file.",
 )
+@decimal_option
 def plot(
-    results: Path, x: str, y: str, by: tuple[str, ...], quantile: float | None, out: Path
+    results: Path,
+    x: str,
+    y: str,
+    by: tuple[str, ...],
+    quantile: float | None,
+    out: Path,
+    decimal: str | None,
 ) -> None:
     """Plot a convergence rate, and print its slope.
 
@@ -33,13 +42,20 @@ def plot(
     """
     if out.suffix.lower() not in FORMATS:
         raise ValueError(f"--out must end in one of {', '.join(FORMATS)}, not {out.name!r}")
-    if results.is_dir() and out.resolve().is_relative_to(results.resolve()):
-        raise ValueError(f"--out must lie outside {results}, which pandas reads as one table")
+    if out.resolve().is_relative_to(results.resolve()) and not out.name.startswith("_"):
+        raise ValueError(
+            f"--out {out} must lie outside {results} or have a name that starts with _, "
+            "because pandas reads the whole folder as one table"
+        )
     from figures.rates import draw_curves, series_name
     from figures.style import style
     from simulations.rates import curves
 
-    series = curves(_read(results, x, y, by), x=x, y=y, by=by, quantile=quantile)
+    names = [x, y, *by]
+    table = (
+        _read_folder(results, names) if results.is_dir() else _read_file(results, names, decimal)
+    )
+    series = curves(table, x=x, y=y, by=by, quantile=quantile)
     figure: Any = draw_curves(series).figure
     out.parent.mkdir(parents=True, exist_ok=True)
     with style():
@@ -54,19 +70,33 @@ def plot(
     click.echo(f"Wrote {out}", err=True)
 
 
-def _read(results: Path, x: str, y: str, by: tuple[str, ...]) -> "DataFrame":
-    if not results.is_dir():
-        from varreg.reader import read_table
-
-        return read_table(results, list(dict.fromkeys([x, y, *by])), numeric=[x, y])
+def _read_file(path: Path, names: list[str], decimal: str | None) -> "DataFrame":
     from simulations.rates import grid_columns
+    from varreg.reader import _open, read_table
+    from varreg.reader.source import plain
+
+    # A sweep's table that was saved as a file keeps its cells apart too.
+    asked = {plain(name): name for name in names}
+    columns = [asked.get(plain(name), name) for name in _open(path, names, None, decimal).names]
+    wanted = _wanted(columns, names) if grid_columns(columns) else []
+    return read_table(path, list(dict.fromkeys(wanted + names)), numeric=names[:2], decimal=decimal)
+
+
+def _read_folder(folder: Path, names: list[str]) -> "DataFrame":
     from simulations.storage.store import is_finished, read_folder, stored_columns
 
-    columns = stored_columns(results)
-    for name in (x, y, *by):
+    columns = stored_columns(folder)
+    for name in names:
         if name not in columns:
-            raise ValueError(f"{results} has no column {name!r}: its columns are {columns}")
-    if not is_finished(results):
-        click.echo(f"The sweep in {results} is unfinished: these are its rows so far.", err=True)
-    wanted = {*grid_columns(columns), "replicate", "error", x, y, *by}
-    return read_folder(results, [name for name in columns if name in wanted])
+            raise ValueError(f"{folder} has no column {name!r}: its columns are {columns}")
+    if not is_finished(folder):
+        click.echo(f"The sweep in {folder} is unfinished: these are its rows so far.", err=True)
+    return read_folder(folder, _wanted(columns, names))
+
+
+def _wanted(columns: list[str], names: list[str]) -> list[str]:
+    """The columns of a sweep's table, without the outputs that are not plotted."""
+    from simulations.rates import grid_columns
+
+    wanted = {*grid_columns(columns), "replicate", "error", *names}
+    return [name for name in columns if name in wanted]

@@ -1,5 +1,6 @@
 """`varreg sweep`: run the study of a spec into a folder."""
 
+import errno
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -39,8 +40,12 @@ def sweep(spec: Path, out: Path | None, jobs: int, scheduler: str | None) -> Non
     except KeyboardInterrupt:
         click.echo(f"Interrupted. The same command resumes from {out}.", err=True)
         raise click.exceptions.Exit(130) from None
-    except ChildProcessError as error:
+    except (ChildProcessError, ConnectionError) as error:
         raise click.ClickException(str(error)) from None
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise OSError(f"no room in {out}: make some, and the same command resumes") from error
     seconds = time.monotonic() - began
     click.echo(f"Computed {tally.computed:,} rows in {seconds:.1f} s.", err=True)
     click.echo(f"{tally.rows:,} rows are in {out}")
@@ -56,7 +61,13 @@ def _on_cluster(address: str) -> Iterator[None]:
         from distributed import Client
     except ImportError:
         raise ValueError("--scheduler needs Dask: pip install 'varreg[dask]'") from None
-    with Client(address, timeout=10) as client:
+    try:
+        client = Client(address, timeout=10)
+    except (ValueError, OSError) as error:
+        raise ValueError(
+            f"--scheduler {address!r} must be a running scheduler's tcp://HOST:PORT: {error}"
+        ) from None
+    with client:
         if not client.nthreads():
             click.echo("Waiting for the cluster's first worker.", err=True)
         # Workers may wait in a queue for hours, at the start or after their job is ended.

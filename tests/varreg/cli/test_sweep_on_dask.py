@@ -29,7 +29,7 @@ LOCAL = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.
 
 @pytest.fixture
 def cluster(tmp_path, monkeypatch):
-    """Yields the address, and a function that starts a worker which cannot see the study's files."""
+    """The address, and a function that starts a worker which cannot import the study."""
     monkeypatch.setenv("DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "0")
     monkeypatch.setenv("DASK_LOGGING__DISTRIBUTED", "error")
     monkeypatch.setenv("DASK_TEMPORARY_DIRECTORY", str(tmp_path))
