@@ -1,5 +1,5 @@
 import io
-from pathlib import Path
+import itertools
 
 import numpy as np
 import pandas as pd
@@ -15,9 +15,10 @@ VALUES = [0.5, 1.25, 3.0, -0.125]
 
 @pytest.fixture(scope="module")
 def write(tmp_path_factory):
-    path = tmp_path_factory.mktemp("reader") / "losses.csv"
+    folder, numbers = tmp_path_factory.mktemp("reader"), itertools.count()
 
     def write(content):
+        path = folder / f"{next(numbers)}.csv"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
@@ -159,4 +160,4 @@ def test_a_file_over_the_limit_is_refused_unread(tmp_path):
     with path.open("wb") as file:
         file.truncate(varreg.reader.MAX_BYTES + 1)
     with pytest.raises(ValueError, match="limit of 1 GiB"):
-        read_losses(Path(path))
+        read_losses(path)

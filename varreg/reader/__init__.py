@@ -3,7 +3,9 @@
 import io
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -77,19 +79,17 @@ def _labels(source: Source, index: int, cells: pa.ChunkedArray) -> Any:
 
 def _open(path: Path, names: Sequence[str], header: bool | None, decimal: str | None) -> Source:
     name = "standard input" if str(path) == "-" else str(path)
-    too_large = ValueError(f"{name} is larger than the limit of {MAX_BYTES >> 30} GiB")
-    if str(path) == "-":
-        data = sys.stdin.buffer.read(MAX_BYTES + 1)
-    elif Path(path).stat().st_size > MAX_BYTES:
-        raise too_large
-    else:
-        with Path(path).open("rb") as file:
+    with nullcontext(sys.stdin.buffer) if str(path) == "-" else Path(path).open("rb") as file:
+        data: bytes | mmap
+        if Path(path).is_file() and Path(path).stat().st_size and str(path) != "-":
+            data = mmap(file.fileno(), 0, access=ACCESS_READ)
+        else:
             data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
-        raise too_large
-    if data.startswith(b"PAR1"):
-        return parquet_source(name, pa.BufferReader(data))
-    if data.startswith(np.lib.format.MAGIC_PREFIX):
+        raise ValueError(f"{name} is larger than the limit of {MAX_BYTES >> 30} GiB")
+    if data[:4] == b"PAR1":
+        return parquet_source(name, pa.BufferReader(pa.py_buffer(data)))
+    if data[:6] == np.lib.format.MAGIC_PREFIX:
         return npy_source(name, io.BytesIO(data))
     return text_source(name, data, names, header, decimal)
 

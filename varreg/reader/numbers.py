@@ -47,11 +47,13 @@ def _parse(source: Source, index: int, cells: pa.ChunkedArray) -> pa.ChunkedArra
     with suppress(pa.ArrowInvalid):  # Zero-one losses are often written as TRUE and FALSE.
         return pc.cast(text, pa.bool_())
     decimal = source.decimal or _decimal_mark(source, index, text)
+    other = "," if decimal == "." else "."
+    if not pc.any(pc.match_substring(text, other)).as_py():
+        with suppress(pa.ArrowInvalid):  # The usual case needs no regular expression.
+            return pc.cast(pc.replace_substring(text, ",", "."), pa.float64())
+    ungrouped = pc.replace_substring_regex(text, f"[{_SPACES}{other}]", "")
     valid = pc.match_substring_regex(text, _pattern(decimal))
-    grouping = f"[{_SPACES}{',' if decimal == '.' else '.'}]"
-    if pc.any(pc.match_substring_regex(text, grouping)).as_py():
-        text = pc.replace_substring_regex(text, grouping, "")
-    return pc.if_else(valid, pc.replace_substring(text, ",", "."), None)
+    return pc.if_else(valid, pc.replace_substring(ungrouped, ",", "."), None)
 
 
 def _decimal_mark(source: Source, index: int, text: pa.ChunkedArray) -> str:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from mmap import mmap
 
 import chardet
 import numpy as np
@@ -17,35 +18,31 @@ from varreg.reader.layout import Layout, find_layout
 from varreg.reader.source import Source
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-_TOTAL = re.compile(r'\W*((grand )?total|sum|average)"? *[,;|\t]', re.IGNORECASE)
+_TOTAL = re.compile(rb'\W*((grand )?total|sum|average)"? *[,;|\t]', re.IGNORECASE)
 _HEAD_LINES, _HEAD_BYTES = 1000, 1 << 22
 
 
 def text_source(
-    name: str, data: bytes, wanted: Sequence[str], header: bool | None, decimal: str | None
+    name: str, data: bytes | mmap, wanted: Sequence[str], header: bool | None, decimal: str | None
 ) -> Source:
-    encoding = chardet.detect(data, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
-    text = data.decode(encoding, errors="replace")
-    if "\0" in text:
-        raise ValueError(
-            f"{name} is not text, Parquet or .npy. Save it as CSV, and unpack an archive"
-        )
-    head = list(islice(io.StringIO(text[:_HEAD_BYTES], newline=""), _HEAD_LINES))
+    encoding = chardet.detect(data[:_HEAD_BYTES], include_encodings=_ENCODINGS)["encoding"]
+    if encoding and encoding != "utf-8":  # Arrow splits UTF-8 in place, without a copy.
+        data = str(data, encoding, errors="replace").encode()
+    head = data[:_HEAD_BYTES].splitlines(keepends=True)[:_HEAD_LINES]
+    lines = [line.decode(errors="replace").rstrip("\r\n") for line in head]
+    if any("\0" in line for line in lines):
+        raise ValueError(f"{name} is not text, Parquet or .npy. Unpack it, or save it as CSV")
     try:
-        layout = find_layout([line.rstrip("\r\n") for line in head], wanted, header, decimal)
+        layout = find_layout(lines, wanted, header, decimal)
     except (ValueError, csv.Error) as error:
         raise ValueError(f"{name}: {error}") from None
-    body = text[sum(map(len, head[: layout.start])) :]
-    if layout.separator == " ":  # Columns may be aligned with several spaces.
-        body = re.sub(r"^ +| +(?=[ \r]|$)", "", body, flags=re.MULTILINE)
-    last = body[-10_000:].strip(f" \t\r\n{layout.separator}").rpartition("\n")[2]
-    # A label that other rows have too names a group, and not a spreadsheet's summary.
-    if (total := _TOTAL.match(last)) and body.count(total[1]) == 1:
-        raise ValueError(
-            f"{name}: its last row is labelled {total[1]!r}; delete it if it is no data"
-        )
-    blank_above = sum(not line.strip(f" \t\r\n{layout.separator}") for line in head[: layout.start])
-    table = _Body(name, body.encode(), layout, blank_above)
+    _refuse_total(name, data)
+    start = sum(map(len, head[: layout.start]))
+    body = memoryview(data)[start:]
+    if layout.separator == " ":
+        body = memoryview(_single_spaced(bytes(body)))
+    blank = sum(not line.strip(f" \t{layout.separator}") for line in lines[: layout.start])
+    table = _Body(name, body, layout, data.find(b'"', start) >= 0, blank)
     return Source(
         name,
         layout.names,
@@ -58,13 +55,32 @@ def text_source(
     )
 
 
+def _refuse_total(name: str, data: bytes | mmap) -> None:
+    """A spreadsheet's total would pass for a loss. A label that other rows have names a group."""
+    tail = data[-_HEAD_BYTES // 64 :].rstrip(b" \t\r\n,;|")
+    total = _TOTAL.match(b"".join(tail.splitlines()[-1:]))
+    if total and data.find(total[1]) == data.rfind(total[1]):
+        label = total[1].decode()
+        raise ValueError(f"{name}: its last row is labelled {label!r}; delete it if it is not data")
+
+
+def _single_spaced(text: bytes) -> bytes:
+    """Undo the alignment of columns with several spaces."""
+    while b"  " in text:
+        text = text.replace(b"  ", b" ")
+    for padded in (b"\n ", b" \n", b" \r"):
+        text = text.replace(padded, padded.strip(b" "))
+    return text.strip(b" ")
+
+
 @dataclass(eq=False)
 class _Body:
     """The lines from the first row of data on."""
 
     name: str
-    data: bytes
+    data: memoryview
     layout: Layout
+    quoted: bool
     blank: int  # blank rows above the data
     rows: int = 0  # as last split, with the blank ones
 
@@ -96,17 +112,18 @@ class _Body:
 
         try:
             table = pyarrow.csv.read_csv(
-                pa.BufferReader(self.data),
+                pa.BufferReader(pa.py_buffer(self.data)),
                 pyarrow.csv.ReadOptions(column_names=names, block_size=_HEAD_BYTES),
                 pyarrow.csv.ParseOptions(
                     delimiter=self.layout.separator,
-                    newlines_in_values=b'"' in self.data,
+                    newlines_in_values=self.quoted,
                     ignore_empty_lines=False,
                     invalid_row_handler=skip_if_blank,
                 ),
                 pyarrow.csv.ConvertOptions(
                     column_types=dict.fromkeys(names, pa.string()),
                     include_columns=[names[i] for i in dict.fromkeys(indices)],
+                    check_utf8=False,
                     null_values=[""],
                     strings_can_be_null=True,
                     quoted_strings_can_be_null=False,
@@ -127,7 +144,7 @@ class _Body:
 
     def _filled_rows(self) -> Iterator[tuple[int, list[str]]]:
         """Each row that is not blank, with its line. This is slow, and serves only to name errors."""
-        lines = io.TextIOWrapper(io.BytesIO(self.data), "utf-8", newline="")
+        lines = io.TextIOWrapper(io.BytesIO(self.data), "utf-8", "replace", newline="")
         reader, line = csv.reader(lines, delimiter=self.layout.separator), self.layout.start + 1
         try:
             for cells in reader:
@@ -139,5 +156,5 @@ class _Body:
 
 
 def _empty(cells: pa.ChunkedArray) -> np.ndarray:
-    empty = pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells))
+    empty = pc.or_(pc.equal(cells, ""), pc.ascii_is_space(cells))
     return pc.fill_null(empty, True).to_numpy().copy()
