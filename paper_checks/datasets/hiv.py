@@ -5,14 +5,29 @@ DOI 10.24432/C5H03P.
 """
 
 import re
+import zipfile
+import zlib
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-FILES = ("746Data.txt", "1625Data.txt", "impensData.txt", "schillingData.txt")
+from paper_checks.datasets.download import Source, fetch
+
+ARCHIVE = Source(
+    "newHIV-1_data.zip",
+    "https://archive.ics.uci.edu/ml/machine-learning-databases/00330/newHIV-1_data.zip",
+)
+# Each file's number of lines, and the start of the SHA-256 of those lines when sorted.
+FILES = {
+    "746Data.txt": (746, "46607de25eb78bfd"),
+    "1625Data.txt": (1625, "93259060ec1f5b4d"),
+    "impensData.txt": (947, "f2b5cc3e15c9dbd3"),
+    "schillingData.txt": (3272, "7e2d2658383c9014"),
+}
 RESIDUES = "ACDEFGHIKLMNPQRSTVWY"
 LENGTH = 8
 
@@ -28,11 +43,24 @@ class Cleavage:
     labels: NDArray[np.float64]
 
 
-def read_hiv(folder: Path) -> Cleavage:
-    """Read the four files in `folder`."""
-    rows = [row for name in FILES for row in _read_file(folder / name)]
-    octamers, labels = (np.array(column) for column in zip(*rows, strict=True))
-    return Cleavage(octamers, encode(octamers), labels)
+def read_hiv(folder: Path | zipfile.Path) -> Cleavage:
+    """Read the four files in `folder`, and check that they hold the published data."""
+    rows = [row for name in FILES for row in _published_rows(folder / name)]
+    octamers = np.array([octamer for octamer, _ in rows])
+    return Cleavage(octamers, encode(octamers), np.array([label for _, label in rows], float))
+
+
+def download_hiv(progress: bool) -> Cleavage:
+    """Read the data from their archive in the cache. A damaged archive is not kept."""
+    path = fetch(ARCHIVE, progress)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            names = (member.rpartition("/") for member in archive.namelist())
+            inside = next((folder + slash for folder, slash, name in names if name in FILES), "")
+            return read_hiv(zipfile.Path(archive, inside))
+    except (ValueError, zipfile.BadZipFile, zlib.error) as error:
+        path.unlink()
+        raise ValueError(f"{ARCHIVE.url} did not give the HIV-1 data: {error}") from error
 
 
 def encode(octamers: NDArray[np.str_]) -> csr_array:
@@ -53,18 +81,28 @@ def encode(octamers: NDArray[np.str_]) -> csr_array:
     return csr_array((np.ones(indices.size), indices, starts), shape=(len(octamers), width))
 
 
-def _read_file(path: Path) -> list[tuple[str, float]]:
+def _published_rows(path: Path | zipfile.Path) -> list[tuple[str, int]]:
+    if not path.is_file():
+        raise ValueError(f"{path} is missing: the HIV-1 data are {', '.join(FILES)}")
+    rows, (count, digest) = _rows(path), FILES[path.name]
+    if len(rows) != count:
+        raise ValueError(f"{path} has {len(rows):,} octamers, and the published file has {count:,}")
+    text = "".join(sorted(f"{octamer},{label}\n" for octamer, label in rows))
+    if not sha256(text.encode()).hexdigest().startswith(digest):
+        raise ValueError(f"{path} has an octamer or a label that is not in the published file")
+    return rows
+
+
+def _rows(path: Path | zipfile.Path) -> list[tuple[str, int]]:
     # A byte that is not text becomes a character that no line may hold, so its line is named.
     lines = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
     rows = []
     for number, line in enumerate(map(str.strip, lines), start=1):
         if match := _LINE.fullmatch(line):
-            rows.append((match[1], float(match[2])))
+            rows.append((match[1], int(match[2])))
         elif line:
             raise ValueError(
-                f"{path}, line {number}: expected 8 of the letters {RESIDUES}, a comma "
+                f"{path}, line {number}: expected {LENGTH} of the letters {RESIDUES}, a comma "
                 f"and 1 or -1, not {line[:40]!r}"
             )
-    if not rows:
-        raise ValueError(f"{path} is empty")
     return rows
