@@ -1,0 +1,89 @@
+"""Linear classifiers in the plane, and their losses.
+
+A table of points has `x1`, `x2` and `y` = ±1. A fit has `w1`, `w2` and `b`, and scores w·x − b.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from figures.style import COLOURS, GREY, MARKERS
+
+POINT_AREA = 9.0
+REACH = 100.0  # A line is drawn this far each way, which is beyond any axes.
+
+
+def planes(titles: list[str], limit: float) -> tuple[Figure, list[Axes]]:
+    """A row of square axes, each from −`limit` to `limit`."""
+    figure = Figure(figsize=(3.0 * len(titles), 3.8), layout="constrained")
+    row = list(figure.subplots(1, len(titles), sharex=True, sharey=True, squeeze=False)[0])
+    for axes, title in zip(row, titles, strict=True):
+        axes.set(title=title, xlabel="$x_1$", aspect="equal")
+    row[0].set(ylabel="$x_2$", xlim=(-limit, limit), ylim=(-limit, limit))
+    return figure, row
+
+
+def draw_points(axes: Axes, points: pd.DataFrame, size: Any = 1.0) -> None:
+    """Each class in its colour. A point's area is in proportion to its `size`."""
+    points = points.assign(area=POINT_AREA * size)
+    for index, (label, filled) in enumerate(((1, np.pi / 4), (-1, 1.0))):  # a disc, and a square
+        own = points[points["y"] == label]
+        look: dict[str, Any] = {"color": COLOURS[index], "marker": MARKERS[index], "lw": 0}
+        axes.scatter(own["x1"], own["x2"], own["area"] / filled, alpha=0.55, **look)
+        axes.plot([], [], label=f"$y = {label:+}$", **look)
+
+
+def draw_level(axes: Axes, fit: Mapping[Any, Any], score: float = 0.0, **look: Any) -> None:
+    """The line on which w·x − b = `score`. There is none if w = 0."""
+    w = np.array([fit["w1"], fit["w2"]])
+    if w.any():
+        foot = w * (fit["b"] + score) / (w @ w)
+        along = REACH * np.array([-w[1], w[0]]) / np.linalg.norm(w)
+        axes.plot(*np.transpose([foot - along, foot + along]), **look)
+
+
+def add_legend(figure: Figure) -> Figure:
+    """One legend under all the axes, with each label once."""
+    keys = {line.get_label(): line for axes in figure.axes for line in axes.lines}
+    named = [line for label, line in keys.items() if not str(label).startswith("_")]
+    figure.legend(handles=named, loc="outside lower center", ncols=len(named))
+    return figure
+
+
+def margins_figure(points: pd.DataFrame, fits: pd.DataFrame) -> Figure:
+    """Each data set with its fits: a lone one with its margins, or else their boundaries."""
+    by_data = dict(list(fits.groupby("data", sort=False)))
+    figure, row = planes(list(map(str, by_data)), limit=6)
+    for axes, (name, own) in zip(row, by_data.items(), strict=True):
+        draw_points(axes, points[points["data"] == name])
+        for fit in own.to_dict("records"):
+            if fit["loss"] == "logistic":
+                draw_level(axes, fit, color=COLOURS[2], label="logistic regression")
+            else:
+                draw_level(axes, fit, color="black", label=r"SVM, $w \cdot x - b = 0$")
+        if len(own) == 1:
+            for score in (-1, 1):
+                label = r"SVM, $w \cdot x - b = \pm 1$"
+                draw_level(axes, own.iloc[0].to_dict(), score, color=GREY, ls="--", label=label)
+    return add_legend(figure)
+
+
+def weights_figure(points: pd.DataFrame, fits: pd.DataFrame) -> Figure:
+    """The boundary at each `rho` beside the first, with each point's area set by its `weight`."""
+    path = fits.to_dict("records")
+    figure, row = planes([rf"$\rho = {fit['rho']:g}$" for fit in path], limit=4.4)
+    for axes, fit in zip(row, path, strict=True):
+        own = points[points["rho"] == fit["rho"]]
+        draw_points(axes, own, len(own) * own["weight"])
+        if len(unweighted := own[own["weight"] == 0]):
+            axes.plot("x1", "x2", ".", data=unweighted, color=GREY, ms=1.5, label="weight 0")
+        draw_level(
+            axes, path[0], color=GREY, ls="--", label=rf"boundary at $\rho = {path[0]['rho']:g}$"
+        )
+        draw_level(axes, fit, color="black", label="robust boundary")
+    figure.suptitle("A point's area is in proportion to its worst-case weight")
+    return add_legend(figure)
