@@ -10,7 +10,7 @@ from theory.minimisers.problem import Model, Problem
 from theory.minimisers.secant import Secant
 from theory.minimisers.smoothing import Point, Smoothing
 
-_PATIENCE = 20  # steps lost in rounding, after which the gap is as small as floats allow
+_PATIENCE = 30  # steps lost in rounding, after which the gap is as small as floats allow
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,33 +42,36 @@ def solve(problem: Problem, model: Model, target: float, max_iter: int) -> Solut
     best = current = _examine(problem, model, smoothing.at(model.score))
     last_bias, idle, iteration = 0.0, 0, 0
     while iteration < max_iter and idle < _PATIENCE:
-        if current.gap <= target:
-            solution = _certify(problem, current, iteration)
-            if solution.gap <= target:
-                return solution
-        model, point, gradient = current.model, current.point, current.gradient
-        step = secant.step(model, point, gradient) if secant.useful else None
-        step = step or newton.step(smoothing, model, point, gradient)
-        landing = line_search(smoothing, model, point, step.change)
+        if current.gap <= target and (found := _certify(problem, current, iteration)).gap <= target:
+            return found
+        iteration += 1
+        step = (
+            secant.step(current.model, current.point, current.gradient) if secant.useful else None
+        )
+        step = step or newton.step(smoothing, current.model, current.point, current.gradient)
+        landing = line_search(smoothing, current.model, current.point, step.change)
         model, point = landing.model, landing.point
         if not secant.useful:
             newton.adapt(step, landing.fraction, point)
 
-        bias, before = _risk_and_bias(problem, model, point)[1], smoothing
-        stuck = step.decrease < 1e-15 * problem.scale
-        if bias > target / 4 and landing.fraction == 1 and step.decrease < bias / 20:
+        _, bias = _risk_and_bias(problem, model, point)
+        stuck = step.decrease < 1e-15 * abs(point.value + problem.regulariser.penalty(model.coef))
+        # Caution shortens a step, so it can hide about its own size of decrease.
+        settled = landing.fraction == 1 and max(step.decrease, newton.caution) < bias / 50
+        if settled and bias > target / 4:
             smoothing = smoothing.recentred(point)
             if bias > last_bias / 10:
                 smoothing = smoothing.narrowed(point, bias)
-            last_bias, secant.useful = bias, False
-        elif stuck and idle % 4 == 3:
+            point, last_bias, secant.useful = smoothing.at(model.score), bias, False
+        elif stuck and idle % 5 == 4:
             # A wider smoothing magnifies less the rounding that keeps the gradient from 0.
             smoothing = smoothing.recentred(point, 30)
-        point = point if smoothing is before else smoothing.at(model.score)
-        current = _examine(problem, model, point)
-        idle = 0 if current.gap < best.gap / 2 else idle + stuck
-        best = current if current.gap <= best.gap else best
-        iteration += 1
+            point, idle = smoothing.at(model.score), idle + 1
+
+        previous, current = current, _examine(problem, model, point)
+        idle += stuck and current.gap > previous.gap / 2
+        if current.gap <= best.gap:
+            best, idle = current, idle if current.gap > best.gap / 2 else 0
     return _certify(problem, best, iteration)
 
 

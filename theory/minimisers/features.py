@@ -54,7 +54,7 @@ class Sparse:
     def __init__(self, matrix: sparse.csc_array) -> None:
         self.matrix, self.transposed = matrix, matrix.T
         self.product_cost = 1.5 * matrix.nnz
-        self.gram_cost = matrix.nnz * (5 + 0.5 * matrix.nnz / matrix.shape[0])
+        self.gram_cost = matrix.nnz * (5 + 0.5 * matrix.nnz / (matrix.shape[0] + 1))
 
     def columns(self, chosen: Indices) -> "Sparse":
         return self if len(chosen) == self.matrix.shape[1] else Sparse(self.matrix[:, chosen])

@@ -65,9 +65,8 @@ class Newton:
             self.wariness = min(self.wariness / max(accepted, 0.1), 1e3)
         capped = point.weighting is not None and not point.weighting.on_sphere
         meets_kinks = accepted < 1 or capped or not self.problem.loss.smooth
-        self.caution = max(
-            self.caution / 10, meets_kinks * self.wariness * accepted * step.decrease
-        )
+        fading = min(self.caution / 10, 10 * step.decrease)
+        self.caution = max(fading, meets_kinks * self.wariness * accepted * step.decrease)
 
     def _intercept_terms(self, bend: Curvature) -> tuple[Vector, float]:
         """The Hessian times a constant change of score, and 1/√(the curvature along that)."""

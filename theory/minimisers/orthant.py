@@ -51,8 +51,11 @@ class OrthantModel:
             direction, multiplier = minimise_in_half_space(
                 self.hessian, residual, free, normal, slack - float(normal @ move), multiplier > 0
             )
-            crossing = self.signs * (self.w + move + direction) < 0
-            if self.ball.l1 == 0 or not crossing.any():
+            goal = self.w + move + direction
+            crossing = self.signs * goal < 0
+            # Signs matter only to an ℓ₁ term, and not to one that is far from binding.
+            loose = self.ball.l1 == 0 or self.ball.norm(goal) < self.ball.radius / 100
+            if loose or not crossing.any():
                 return move + direction, multiplier
             move, residual, blocked = self._search(move, residual, direction, crossing, slack)
             free &= ~blocked

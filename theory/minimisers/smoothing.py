@@ -67,7 +67,7 @@ class Smoothing:
         of_weights = problem.risk(losses) - point.weights @ losses
         weight_width, slope_width = self.weight_width, self.slope_width
         if of_weights >= 0.2 * bias:
-            weight_width = max(_SHRINK * weight_width, _NARROWEST * problem.scale)
+            weight_width = max(_SHRINK * weight_width, _NARROWEST * (abs(point.value) + bias))
         if abs(bias - of_weights) >= 0.2 * bias:
             slope_width = max(_SHRINK * slope_width, _NARROWEST * problem.unit)
         return replace(self, weight_width=weight_width, slope_width=slope_width)
