@@ -64,8 +64,9 @@ def _draw_panel(axes: Axes, panel: Panel, table: pd.DataFrame) -> None:
         keys.append(span)
     _frame(axes, panel, marked)
     if keys:
-        below = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2), "columnspacing": 1.0}
-        axes.legend(handles=keys, ncols=2, borderaxespad=0, **below)
+        axes.legend(
+            handles=keys, loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=2, columnspacing=1
+        )
 
 
 def _frame(axes: Axes, panel: Panel, marked: bool) -> None:

@@ -15,7 +15,7 @@ from paper_checks.suite.claim import Claim, Control, Group, Run, Tables
 from paper_checks.suite.evidence import judge_probability, judged, log10
 from simulations.estimates import count_events
 from simulations.exact import outcomes
-from theory.noisy_labels import NoisyLabels
+from theory.problems.noisy_labels import NoisyLabels
 
 VC = r"""For a VC class, (13a) and (13b) hold with probability at least
 $$1 - \left(c\,\mathrm{VC}\left(\frac{16Mne}{\varepsilon}\right)^{\mathrm{VC} - 1} + 2\right)e^{-t}.$$
@@ -92,7 +92,7 @@ def study(
 
 def measure(corollary: Corollary, run: Run) -> pd.DataFrame:
     """ρ is set so that the claimed probability is δ: with the constant 1, and with 0."""
-    grid = []
+    grid: list[dict[str, Any]] = []
     for radius, constant, ds, sizes in [
         ("full", 1.0, (1, 4, 16, 64), (10**4, 10**6, 10**8)),
         ("small", 0.0, (1, 16, 64, 128, 192, 256, 384, 512, 768), (4000,)),
@@ -103,7 +103,7 @@ def measure(corollary: Corollary, run: Run) -> pd.DataFrame:
     rows = run.sweep(partial(study, corollary), grid, run.replicates(1000), batch_size=250)
     cells = pd.DataFrame(grid).assign(
         exact=[_exact(corollary, **cell) for cell in grid],
-        # The risk is at most 1 − noise and Rob at least 0, and Rob is at most 1.
+        # The risk is at most 1 − noise, and Rob is at least 0.
         can_fail=[corollary.certificate_term(c["rho"], c["n"]) < 1 - c["noise"] for c in grid],
     )
     return cells.merge(count_events(rows, rows["fails"], KEYS))

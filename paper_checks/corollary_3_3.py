@@ -8,12 +8,12 @@ import pandas as pd
 from scipy.optimize import brentq
 
 from figures.panels import Panel, Series
-from paper_checks.certificate_margins import least_constant
+from paper_checks.measurements.certificate_margins import least_constant
 from paper_checks.suite.claim import Claim, Control, Group, Run, Tables
 from paper_checks.suite.evidence import judge_probability, with_interval
 from simulations.exact import outcomes
-from theory import simplex_mean
-from theory.simplex_mean import DIAMETER, LIPSCHITZ
+from theory.problems import simplex_mean
+from theory.problems.simplex_mean import DIAMETER, LIPSCHITZ
 
 STATEMENT = r"""Let $\ell$ be $L$-Lipschitz in $\theta$ with $\inf_\theta \ell(\theta, x) = 0$,
 $D = \mathrm{diam}(\Theta)$, $DL \ge 1$ and $\rho = \log 2n + d\log(2nDL)$. With probability at least

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from figures.panels import Panel, Series
-from paper_checks.remainders import KEYS, measure
+from paper_checks.measurements.remainders import KEYS, measure
 from paper_checks.suite.claim import Claim, Control, Group, Tables
 from paper_checks.suite.evidence import allowance, with_verdict
 from simulations.verdicts import judge_within

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from figures.panels import Panel
-from paper_checks import inexact_expansion
-from paper_checks.inexact_expansion import Bound, Cell, closest_call
+from paper_checks.measurements import inexact_expansion
+from paper_checks.measurements.inexact_expansion import Bound, Cell, closest_call
 from paper_checks.suite.claim import Claim, Control, Group, Run, Tables
 from simulations.verdicts import VIOLATED
-from theory.laws import LAWS
+from theory.problems.laws import LAWS
 
 STATEMENT = r"""Theorem 1 of the long version: once
 $n \ge \max\{2, (M^2/\sigma^2)\max\{8\sigma, %s\}\}$, the expansion is exact with probability at

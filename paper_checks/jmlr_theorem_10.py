@@ -12,7 +12,7 @@ from paper_checks.suite.claim import Claim, Control, Group, Run, Tables
 from paper_checks.suite.evidence import with_verdict
 from simulations.estimates import mean_intervals
 from simulations.verdicts import VIOLATED, judge_within
-from theory.laws import LAWS, FiniteLaw
+from theory.problems.laws import LAWS, FiniteLaw
 from theory.scalar_minimiser import robust_minimum
 
 STATEMENT = r"""Theorem 10 of the long version: with

@@ -12,7 +12,7 @@ from simulations.estimates import count_events
 from simulations.exact import log_binomial_between
 from simulations.search import Search
 from simulations.verdicts import judge_within
-from theory.median import estimate, least_majority, paper_rho
+from theory.problems.median import estimate, least_majority, paper_rho
 
 STATEMENT = r"""Let $\ell(\theta, x) = \vert\theta - x\vert - \vert x\vert$ on $\Theta = [0, 1]$, with
 $X \sim \mathrm{Bernoulli}(p)$. With $\rho = 3\log n$, the robust estimate's

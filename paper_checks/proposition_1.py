@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from figures.panels import Panel, Series
-from paper_checks.median_example import Evidence, measure
+from paper_checks.measurements.median_example import Evidence, measure
 from paper_checks.suite.claim import Claim, Control, Group, Tables
 from paper_checks.suite.evidence import best_row, judge_probability, judged, log10
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from figures.panels import Panel, Series
-from paper_checks.median_example import Evidence, measure
+from paper_checks.measurements.median_example import Evidence, measure
 from paper_checks.suite.claim import Claim, Control, Group, Tables
 from paper_checks.suite.evidence import with_interval, with_verdict
 from simulations.estimates import log_log_slope

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from figures.panels import Panel, Series
-from paper_checks import inexact_expansion, remainders
-from paper_checks.inexact_expansion import (
+from paper_checks.measurements import inexact_expansion, remainders
+from paper_checks.measurements.inexact_expansion import (
     Bound,
     Cell,
     closest_call,
@@ -19,7 +19,7 @@ from paper_checks.suite.claim import Claim, Control, Group, Run, Tables
 from paper_checks.suite.evidence import allowance, judged, with_verdict
 from simulations.estimates import log_log_slope
 from simulations.verdicts import VIOLATED, judge_within
-from theory.laws import LAWS, FiniteLaw, two_point
+from theory.problems.laws import LAWS, FiniteLaw, two_point
 
 BOUNDS = r"""Inequality (9): for every sample, $$\left(\sqrt{2\rho s^2/n} - 2M\rho/n\right)_+
 \le \mathrm{Rob} - \bar{z} \le \sqrt{2\rho s^2/n}.$$"""

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from figures.panels import Panel, Series
-from paper_checks import inexact_expansion
-from paper_checks.inexact_expansion import Bound, Cell, closest_call, t_n, t_n_exponent
+from paper_checks.measurements import inexact_expansion
+from paper_checks.measurements.inexact_expansion import Bound, Cell, closest_call, t_n, t_n_exponent
 from paper_checks.suite.claim import Claim, Control, Group, Run, Tables
 from paper_checks.suite.evidence import judged
 from simulations.verdicts import VIOLATED
-from theory.laws import FiniteLaw, two_point
+from theory.problems.laws import FiniteLaw, two_point
 
 STATEMENT = r"""Let $t_n = \tau(\sqrt{1 - 1/n} - 1/2) - M^2/n$ and $\tau^2 \ge 32\rho M^2/n$%s.
 With probability at least $$1 - N(F, \tau/32, L^\infty)\exp(-n t_n^2/2M^2),$$ the expansion is exact
@@ -55,7 +55,8 @@ def measure(run: Run) -> pd.DataFrame:
         law = FiniteLaw(
             f"all functions on {points} points", (0, *[1] * (points - 1)), (1 / points,) * points
         )
-        sizes = (10, 20, 40, 80, 160, 320, 640, 900)
+        threshold = least_n_repaired(law.variance, 1.0, 2.0)
+        sizes = [int(np.ceil(threshold * share)) for share in (1 / 16, 1 / 8, 0.25, 0.5, 1, 2, 3)]
         cells += [Cell(law, n, 2.0, "class", whole_class=True) for n in sizes]
     table = inexact_expansion.evidence(run, cells + inexact_expansion.closest_calls(run, REPAIRED))
     tau = np.sqrt(table["variance"])
@@ -115,7 +116,9 @@ BY_SCALE = Panel(
     where="source in ('scale', 'witness') and M <= 1000",
     shade=("t_n < 0", "$t_n < 0$"),
 )
-WHOLE_CLASS = inexact_expansion.probability_panel(r"Whole classes, $\rho = 2$", "whole_class")
+WHOLE_CLASS = inexact_expansion.probability_panel(
+    r"Whole classes, $\rho = 2$", "whole_class", floor=1e-200
+)
 
 CLAIMS = (
     Claim(

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from figures.panels import Panel, Series
-from paper_checks import certificate_widths
-from paper_checks.certificate_margins import Evidence, Form, least_constant, measure
+from paper_checks.measurements import certificate_widths
+from paper_checks.measurements.certificate_margins import Evidence, Form, least_constant, measure
 from paper_checks.suite.claim import Claim, Control, Group, Tables
 from paper_checks.suite.evidence import best_row, judge_probability, judged, with_interval
 

@@ -12,7 +12,7 @@ from paper_checks.suite.evidence import judge_probability, judged, with_verdict
 from simulations.estimates import count_events, log_log_slope, mean_intervals
 from simulations.exact import outcomes
 from simulations.verdicts import HOLDS, judge_within
-from theory.power_growth import PowerGrowth
+from theory.problems.power_growth import PowerGrowth
 
 STATEMENT = r"""Let $\ell$ be convex and $L$-Lipschitz in $\theta$, and
 $R - \inf R \ge \lambda\,\mathrm{dist}(\theta, S)^\gamma$ within distance $r$, with $\gamma > 1$. Let
@@ -48,7 +48,7 @@ def measure(run: Run) -> pd.DataFrame:
     grid = {"gamma": GAMMAS, "rho": RHOS, "n": SIZES}
     rows = run.sweep(study, grid, run.replicates(2000), batch_size=2000)
     cells = []
-    for gamma, rho, n in product(*grid.values()):
+    for gamma, rho, n in product(GAMMAS, RHOS, SIZES):
         every = outcomes(n, (0.5, 0.5))
         seen = observe(every.counts, gamma, rho, n)
         cells += [

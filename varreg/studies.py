@@ -8,10 +8,10 @@ from numpy.random import Generator
 from simulations.engine.outputs import Outputs
 from simulations.engine.replicates import Study
 from simulations.uncertainty import probability
-from theory import median as median_example
 from theory.certificates import METHODS, upper_bound
 from theory.expansion import summarise
-from theory.laws import LAWS
+from theory.problems import median as median_example
+from theory.problems.laws import LAWS
 from theory.robust_risk import solve_batch
 
 BATCH_SIZE = 100

@@ -73,4 +73,4 @@ def judged(cells: pd.DataFrame) -> pd.DataFrame:
 
 def best_row(cells: pd.DataFrame, column: str) -> pd.Series:
     """The row in which `column` is largest."""
-    return cells.loc[cells[column].idxmax()]  # type: ignore[return-value]
+    return cells.loc[cells[column].idxmax()]

@@ -125,7 +125,7 @@ def test_fingerprint_is_the_same_in_another_process():
         ("import numpy\nX = numpy.mean", "mean", "median"),
         ("import numpy\nX = numpy.polynomial.Polynomial([1, 2])", "2", "3"),
         ("import datetime\nX = datetime.date(2020, 1, 5)", "5", "6"),
-        ("from theory.laws import two_point\nX = two_point(0.2)", "2", "3"),
+        ("from theory.problems.laws import two_point\nX = two_point(0.2)", "2", "3"),
     ],
 )
 def test_library_objects_count_by_their_parameters(setup, old, new):

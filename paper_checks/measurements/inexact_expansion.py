@@ -16,7 +16,7 @@ from paper_checks.suite.evidence import best_row, judge_probability, log10
 from simulations.estimates import count_events
 from simulations.exact import log_binomial_between, outcomes
 from simulations.search import Search
-from theory.laws import FiniteLaw, Law, Samples, two_point
+from theory.problems.laws import FiniteLaw, Law, Samples, two_point
 from theory.robust_risk import solve_batch
 
 PROBABILITIES = (

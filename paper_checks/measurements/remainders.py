@@ -6,7 +6,7 @@ import pandas as pd
 from paper_checks.suite.claim import Run
 from simulations.exact import compositions
 from theory.expansion import summarise
-from theory.laws import LAWS, Samples
+from theory.problems.laws import LAWS, Samples
 from theory.robust_risk import robust_risk
 
 KEYS = ["law", "n", "rho"]

@@ -10,8 +10,8 @@ from paper_checks.suite.claim import Run
 from simulations.estimates import count_events
 from simulations.exact import log_binomial_between, outcomes
 from simulations.tilting import Tilt
-from theory.laws import FiniteLaw
-from theory.median import estimate, least_majority, median_law, paper_rho
+from theory.problems.laws import FiniteLaw
+from theory.problems.median import estimate, least_majority, median_law, paper_rho
 from theory.robust_risk import robust_risk
 
 # 326,000 and 327,000 stand on either side of the n at which 45 log n / n falls below δ.

@@ -12,7 +12,7 @@ import pandas as pd
 from paper_checks.suite.claim import Run
 from simulations.exact import least_of_binomials
 from simulations.search import Search
-from theory.bernoulli_classes import Coordinates, SquaredError
+from theory.problems.bernoulli_classes import Coordinates, SquaredError
 
 CLASSES: dict[str, Coordinates | SquaredError] = {
     "one function": Coordinates(1),

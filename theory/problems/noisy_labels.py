@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from theory.bernoulli_classes import Selected
+from theory.problems.bernoulli_classes import Selected
 from theory.robust_risk import robust_risk
 
 

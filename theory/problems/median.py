@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from theory.laws import FiniteLaw
+from theory.problems.laws import FiniteLaw
 from theory.robust_risk import robust_risk
 
 SUPPORT = (-1.0, 0.0, 1.0)

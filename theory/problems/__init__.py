@@ -1,0 +1,1 @@
+"""Example problems whose risk and variance are known exactly."""
