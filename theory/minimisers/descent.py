@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from theory.losses import Vector
-from theory.minimisers.duality import lower_bound, stationarity
+from theory.minimisers.duality import ROUNDING, lower_bound, stationarity
 from theory.minimisers.line_search import line_search
 from theory.minimisers.newton import Newton
 from theory.minimisers.problem import Model, Problem
@@ -55,10 +55,11 @@ def solve(problem: Problem, model: Model, target: float, max_iter: int) -> Solut
             newton.adapt(step, landing.fraction, point)
 
         _, bias = _risk_and_bias(problem, model, point)
-        stuck = step.decrease < 1e-15 * abs(point.value + problem.regulariser.penalty(model.coef))
+        noise = ROUNDING * abs(point.value + problem.regulariser.penalty(model.coef))
+        stuck = step.decrease < noise
         # Caution shortens a step, so it can hide about its own size of decrease.
         settled = landing.fraction == 1 and max(step.decrease, newton.caution) < bias / 50
-        if settled and bias > target / 4:
+        if settled and bias > max(target / 4, noise):
             smoothing = smoothing.recentred(point)
             if bias > last_bias / 10:
                 smoothing = smoothing.narrowed(point, bias)
@@ -85,7 +86,8 @@ def _risk_and_bias(problem: Problem, model: Model, point: Point) -> tuple[float,
 def _examine(problem: Problem, model: Model, point: Point) -> Iterate:
     ball, gradient = problem.regulariser, problem.X.transposed @ point.gradient
     risk, bias = _risk_and_bias(problem, model, point)
-    gap = min(bias + stationarity(problem, model, gradient), risk + ball.penalty(model.coef))
+    objective = risk + ball.penalty(model.coef)
+    gap = min(max(bias + stationarity(problem, model, gradient), ROUNDING * objective), objective)
     return Iterate(model, point, gradient + 2 * ball.alpha * model.coef, gap)
 
 

@@ -13,7 +13,7 @@ from theory.losses import Vector
 from theory.minimisers.problem import Model, Problem
 
 # The bound is a difference of sums, each good to a few roundings of its terms.
-_ROUNDING = 8 * np.finfo(float).eps
+ROUNDING = 8 * np.finfo(float).eps
 
 
 def lower_bound(problem: Problem, model: Model, weights: Vector, slopes: Vector) -> float:
@@ -22,7 +22,7 @@ def lower_bound(problem: Problem, model: Model, weights: Vector, slopes: Vector)
         slopes = _balanced(weights, slopes)
     conjugates = problem.loss.conjugate(slopes, problem.y)
     support = _support(problem, model, problem.X.transposed @ (weights * slopes))
-    rounding = _ROUNDING * (weights @ np.abs(conjugates) + abs(support))
+    rounding = ROUNDING * (weights @ np.abs(conjugates) + abs(support))
     return max(float(-weights @ conjugates - support - rounding), 0.0)  # no loss is negative
 
 

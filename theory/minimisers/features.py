@@ -3,16 +3,20 @@
 The costs are rough nanoseconds, of Xᵀ(Xv) and of a Gram matrix. Only their ratio matters.
 """
 
+from collections.abc import Callable
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from theory.compiled import compiled
+from theory.compiled import REORDER_SUMS, compiled
 from theory.losses import Vector
 
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Matrix = NDArray[np.float64]
+Operator = Callable[[Vector], Vector]
 
 # Rows are scaled in blocks of this many entries, which stay in the cache for the product.
 _BLOCK = 1 << 16
@@ -47,13 +51,20 @@ class Dense:
             gram += block.T @ block
         return gram
 
+    def gram_operator(self, weights: Vector) -> Operator:
+        """The product with Xᵀ diag(weights) X, which is not formed."""
+        X, rows = self.matrix, np.flatnonzero(weights > 0)
+        if len(rows) < 0.7 * len(weights):
+            X, weights = X[rows], weights[rows]
+        return lambda v: (weights * (X @ v)) @ X
+
 
 class Sparse:
     """A sparse feature matrix, by columns and with no entry stored twice."""
 
     def __init__(self, matrix: sparse.csc_array) -> None:
         self.matrix, self.transposed = matrix, matrix.T
-        self.product_cost = 1.5 * matrix.nnz
+        self.product_cost = 1.0 * matrix.nnz
         self.gram_cost = matrix.nnz * (5 + 0.5 * matrix.nnz / (matrix.shape[0] + 1))
 
     def columns(self, chosen: Indices) -> "Sparse":
@@ -66,10 +77,25 @@ class Sparse:
 
     def gram(self, weights: Vector) -> Matrix:
         """Xᵀ diag(weights) X, for weights ≥ 0."""
-        rows = self.matrix.tocsr()
-        lower = np.zeros((rows.shape[1], rows.shape[1]))
-        _add_outer_products(rows.indptr, rows.indices, rows.data, weights, lower)
+        lower = np.zeros((self.matrix.shape[1], self.matrix.shape[1]))
+        _add_outer_products(*self._rows, weights, lower)
         return lower + np.tril(lower, -1).T
+
+    def gram_operator(self, weights: Vector) -> Operator:
+        """The product with Xᵀ diag(weights) X, which is not formed."""
+
+        def product(v: Vector) -> Vector:
+            total = np.zeros_like(v)
+            _add_projections(*self._rows, weights, v, total)
+            return total
+
+        return product
+
+    @cached_property
+    def _rows(self) -> tuple[Indices, Indices, Vector]:
+        """X by rows. Unsigned indices spare the kernels a test for negative ones."""
+        rows = self.matrix.tocsr()
+        return rows.indptr.astype(np.uint64), rows.indices.astype(np.uint32), rows.data
 
 
 Features = Dense | Sparse
@@ -90,7 +116,21 @@ def _add_outer_products(
     for row in range(len(weights)):
         if weights[row] > 0:
             for a in range(starts[row], starts[row + 1]):
-                scaled, j = weights[row] * values[a], np.uintp(columns[a])
-                # Unsigned indices spare the test for a negative one.
-                for b in range(np.uintp(starts[row]), np.uintp(a + 1)):
-                    lower[j, np.uintp(columns[b])] += scaled * values[b]
+                scaled, j = weights[row] * values[a], columns[a]
+                for b in range(starts[row], a):
+                    lower[j, columns[b]] += scaled * values[b]
+                lower[j, j] += scaled * values[a]
+
+
+@compiled(fastmath=REORDER_SUMS)
+def _add_projections(
+    starts: Indices, columns: Indices, values: Vector, weights: Vector, v: Vector, total: Vector
+) -> None:
+    for row in range(len(weights)):
+        if weights[row] > 0:
+            score = 0.0
+            for a in range(starts[row], starts[row + 1]):
+                score += values[a] * v[columns[a]]
+            score *= weights[row]
+            for a in range(starts[row], starts[row + 1]):
+                total[columns[a]] += score * values[a]

@@ -1,15 +1,12 @@
 """Minimise a convex quadratic in a half-space, by preconditioned conjugate gradients."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotrs
 
 from theory.losses import Vector
-from theory.minimisers.features import Features, Mask, Matrix
-
-Operator = Callable[[Vector], Vector]
+from theory.minimisers.features import Features, Mask, Matrix, Operator
 
 _WIDEST = 4000  # columns of a Hessian that is formed, which then takes 128 MB
 
@@ -33,18 +30,14 @@ class Hessian:
             self.diagonal = self.matrix.diagonal() + ridge
             np.fill_diagonal(self.matrix, self.diagonal * (1 + 1e-14))  # for the cancellation
             self.matrix -= factors.T @ factors
-            return
-        rows = np.flatnonzero(weights > 0)
-        if len(rows) < 0.7 * len(weights):
-            X, weights = type(X)(X.matrix[rows]), weights[rows]
-        self.X, self.weights, self.ridge, self.factors = X, weights, ridge, factors
-        self.diagonal = X.squares(weights) + ridge
+        else:
+            self.gram, self.ridge, self.factors = X.gram_operator(weights), ridge, factors
+            self.diagonal = X.squares(weights) + ridge
 
     def __call__(self, v: Vector) -> Vector:
         if self.formed:
             return self.matrix @ v
-        product = self.X.transposed @ (self.weights * (self.X.matrix @ v))
-        return product + self.ridge * v - (self.factors @ v) @ self.factors
+        return self.gram(v) + self.ridge * v - (self.factors @ v) @ self.factors
 
     def preconditioner(self, free: Mask) -> Operator:
         """An inverse of the rows and columns `free`: Cholesky's if formed, or else Jacobi's."""

@@ -1,0 +1,187 @@
+import pickle
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.datasets import load_breast_cancer, load_iris
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import Lasso, LogisticRegression, QuantileRegressor, Ridge
+from sklearn.model_selection import GridSearchCV
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import check_estimator
+
+from tests.theory.minimisers.conic import conic_optimum, draw
+from varreg import RobustClassifier, RobustRegressor
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+ESTIMATORS = [
+    RobustClassifier(),
+    RobustClassifier("hinge"),
+    RobustRegressor(),
+    RobustRegressor("absolute"),
+]
+
+
+@pytest.mark.filterwarnings("default")
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+def test_check_estimator(estimator):
+    check_estimator(estimator, on_skip=None)
+
+
+@pytest.mark.parametrize(
+    ("ours", "peer"),
+    [
+        (RobustClassifier("logistic", alpha=0.01), LogisticRegression(C=1 / 2, tol=1e-10)),
+        (RobustClassifier("hinge", alpha=0.01), SVC(kernel="linear", C=1 / 2, tol=1e-10)),
+        (RobustRegressor("squared", alpha=0.01), Ridge(alpha=1)),
+        (RobustRegressor("absolute", alpha=0), QuantileRegressor(alpha=0)),
+    ],
+    ids=["logistic", "hinge", "squared", "absolute"],
+)
+def test_plain_risk_against_scikit_learn(ours, peer):
+    X, y = draw(ours.loss, 100, 4)
+    ours.set_params(rho=0, tol=1e-12).fit(X, y)
+    peer.fit(X, y)
+    np.testing.assert_allclose(ours.coef_, peer.coef_, atol=1e-5, strict=True)
+    np.testing.assert_allclose(ours.intercept_, peer.intercept_, atol=1e-5, strict=True)
+
+
+def test_l1_constraint_against_the_lasso():
+    X, y = draw("squared", 50, 80)
+    lasso = Lasso(alpha=0.05, tol=1e-13, max_iter=100_000).fit(X, y)
+    ours = RobustRegressor(rho=0, alpha=0, radius=np.abs(lasso.coef_).sum(), tol=1e-12).fit(X, y)
+    np.testing.assert_allclose(ours.coef_, lasso.coef_, atol=1e-7)
+    assert ((ours.coef_ == 0) == (lasso.coef_ == 0)).all()
+
+
+def test_one_against_the_rest_against_scikit_learn():
+    iris = load_iris()
+    X, y = iris.data, iris.target_names[iris.target]
+    ours = RobustClassifier(rho=0, alpha=1 / 300, tol=1e-12).fit(X, y)
+    peer = OneVsRestClassifier(LogisticRegression(solver="newton-cholesky", tol=1e-12)).fit(X, y)
+    np.testing.assert_allclose(ours.predict_proba(X), peer.predict_proba(X), atol=1e-5)
+    assert (ours.predict(X) == peer.predict(X)).all()
+    assert ours.dual_gap_.shape == (3,) and ours.worst_case_weights_.shape == (3, 150)
+
+
+@pytest.mark.parametrize("loss", ["logistic", "hinge"])
+def test_unscaled_features_against_cvxpy(loss):
+    X, y = load_breast_cancer(return_X_y=True)
+    model = RobustClassifier(loss).fit(X[::3], y[::3])
+    peer = conic_optimum(X[::3], 2.0 * y[::3] - 1, loss=loss, rho=1, alpha=1e-4)
+    assert model.objective_ - model.dual_gap_ <= peer
+    assert model.objective_ == pytest.approx(peer, abs=2e-6)
+
+
+@pytest.mark.parametrize("c", [1e-6, 1, 1e6])
+def test_slope_against_the_log_odds(c):
+    x = c * np.array([[-1], [-1], [-1], [1], [1], [1]])
+    model = RobustClassifier(rho=0, alpha=0).fit(x, [0, 0, 1, 0, 1, 1])
+    assert model.coef_[0, 0] == pytest.approx(np.log(2) / c, rel=1e-6)
+    assert model.intercept_[0] == pytest.approx(0, abs=1e-12)
+
+
+@pytest.mark.parametrize("rho", [0, 1, 1e6])
+def test_separable_data_have_no_minimiser(rho):
+    X = draw("logistic", 200, 3)[0]
+    y = np.where(X[:, 0] > X[:, 1], "left", "right")
+    with pytest.warns(ConvergenceWarning, match="'right' is linearly separable.*no minimiser"):
+        model = RobustClassifier(rho=rho, alpha=0).fit(X, y)
+    assert np.isfinite(model.predict_log_proba(X)).all()
+    assert model.score(X, y) == 1 and model.dual_gap_ == model.objective_ < 1e-6
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+def test_read_only_unsorted_float32_csr_against_dense(estimator):
+    X, y = draw(estimator.loss, 60, 5)
+    X = np.where(np.abs(X) > 0.5, X, 0).astype(np.float32)
+    mirrored = sparse.csr_matrix(X[:, ::-1])
+    unsorted = sparse.csr_matrix((mirrored.data, 4 - mirrored.indices, mirrored.indptr), X.shape)
+    parts = unsorted.data, unsorted.indices, unsorted.indptr
+    copies = [part.copy() for part in parts]
+    for part in parts:
+        part.flags.writeable = False
+    dense = estimator.fit(X, y).coef_
+    np.testing.assert_allclose(estimator.fit(unsorted, y).coef_, dense, atol=1e-6)
+    assert all(map(np.array_equal, (unsorted.data, unsorted.indices, unsorted.indptr), copies))
+
+
+@pytest.mark.parametrize("radius", [None, 20])
+def test_sparse_input_is_not_made_dense(radius):
+    X = sparse.random_array((10_000, 20_000), density=0.002, format="csr", rng=0)
+    y = X @ np.random.default_rng(0).standard_normal(20_000) > 0
+    model = RobustClassifier(radius=radius).fit(X, y)  # loads the compiled kernels
+    tracemalloc.start()
+    model.fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 5 * (X.data.nbytes + X.indices.nbytes)
+
+
+def test_pipeline_search_pickle_and_column_names():
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    pipeline = make_pipeline(StandardScaler().set_output(transform="pandas"), RobustClassifier())
+    search = GridSearchCV(pipeline, {"robustclassifier__rho": [0, 1, 10]}, cv=3).fit(X, y)
+    assert search.best_score_ > 0.9
+    restored = pickle.loads(pickle.dumps(search.best_estimator_))
+    assert (restored.predict_proba(X) == search.predict_proba(X)).all()
+    assert list(restored[-1].feature_names_in_) == list(X.columns)
+    with pytest.raises(ValueError, match="feature names"):
+        restored[-1].predict(X[X.columns[::-1]])
+
+
+def test_only_the_logistic_loss_has_probabilities():
+    assert not hasattr(RobustClassifier("hinge"), "predict_proba")
+
+
+def test_outlier_has_the_largest_weight():
+    X, y = draw("squared", 100, 2)
+    y[17] += 10
+    assert RobustRegressor(rho=2).fit(X, y).worst_case_weights_.argmax() == 17
+
+
+def test_class_of_weight_zero_is_absent():
+    X, y = load_iris(return_X_y=True)
+    weighted = RobustClassifier().fit(X, y, sample_weight=pd.Series(y > 0))
+    assert list(weighted.classes_) == [1, 2]
+    np.testing.assert_allclose(weighted.coef_, RobustClassifier().fit(X[50:], y[50:]).coef_)
+
+
+def test_warm_start_continues_from_the_last_fit():
+    X, y = draw("logistic", 200, 5)
+    model = RobustClassifier(warm_start=True).fit(X, y)
+    cold = RobustClassifier(rho=1.1).fit(X, y)
+    assert model.set_params(rho=1.1).fit(X, y).n_iter_ < cold.n_iter_
+    assert model.objective_ == pytest.approx(cold.objective_, abs=1e-6)
+    assert model.fit(X[:, :2], y).coef_.shape == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("settings", "advice"), [({"max_iter": 1}, "Raise max_iter"), ({"tol": 1e-30}, "raise tol")]
+)
+def test_fit_that_falls_short_warns(settings, advice):
+    with pytest.warns(ConvergenceWarning, match=advice) as caught:
+        RobustRegressor("absolute", **settings).fit(*draw("absolute", 50, 3))
+    assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize(
+    ("estimator", "X", "y", "weights", "message"),
+    [
+        (RobustClassifier(), [[0], [1]], ["a", "a"], None, "one class: 'a'"),
+        (RobustClassifier(), [[0], [np.nan]], [0, 1], None, r"X\[1, 0\] is nan"),
+        (RobustRegressor(), [[0], [1]], [0, np.nan], None, "y contains NaN"),
+        (RobustRegressor(), [[0], [1]], [0, 1], [1, -1], r"sample_weight\[1\] is -1"),
+        (RobustRegressor("hinge"), [[0], [1]], [0, 1], None, r"\['squared', 'absolute'\], not"),
+        (RobustClassifier(rho=-1), [[0], [1]], [0, 1], None, "rho must be .* not -1"),
+    ],
+)
+def test_bad_input_is_named(estimator, X, y, weights, message):
+    with pytest.raises(ValueError, match=message):
+        estimator.fit(X, y, sample_weight=weights)
