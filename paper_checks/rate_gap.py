@@ -7,7 +7,7 @@ from figures.panels import Panel, Series
 from paper_checks.measurements.median_example import Evidence, measure
 from paper_checks.suite.claim import Claim, Control, Group, Tables
 from paper_checks.suite.evidence import with_interval, with_verdict
-from simulations.estimates import log_log_slope
+from simulations.slopes import fit_slope
 from simulations.verdicts import HOLDS, judge_within
 
 STATEMENT = r"""In Proposition 1's example, ERM converges at $n^{-1/2}$, and the robust estimate at
@@ -31,7 +31,7 @@ def judge(evidence: Evidence, fast: str = "robust") -> pd.DataFrame:
         cells[f"quantile_{name}"] = one["delta"] * (one["exact"] > 1 / one["n"])
         cells[f"rare_loss_quantile_{name}"] = other["excess"] * (other["exact"] > 1 / other["n"])
         agrees &= one["agrees"].to_numpy() & other["agrees"].to_numpy()
-    slope = log_log_slope(cells["n"], cells["excess_erm"])
+    slope = fit_slope(cells["n"], cells["excess_erm"], 0).slope
     slow = judge_within(slope, slope, at_least=-0.55, at_most=-0.45)
     excess = cells[f"excess_{fast}"]
     below = judge_within(excess, excess, at_most=np.log(cells["n"]) / cells["n"])
@@ -45,7 +45,7 @@ def reading(tables: Tables) -> str:
     scale = np.log(last.n) / last.n
     return (
         f"ERM's exact expected excess has slope {last.slope_erm:.3f}. The robust estimate's has "
-        f"slope {log_log_slope(cells['n'], cells['excess_robust']):.1f}: this example beats "
+        f"slope {fit_slope(cells['n'], cells['excess_robust'], 0).slope:.1f}: this example beats "
         "log n / n by far, so it cannot show that rate. Its robust excess is exactly 0 in almost "
         "every sample, and the simulated points come from importance sampling through the solver."
         "\n\nA rare-loss family attains the rate: the loss is θx on [0, 1], where x is 1 with "

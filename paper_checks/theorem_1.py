@@ -17,7 +17,7 @@ from paper_checks.measurements.inexact_expansion import (
 )
 from paper_checks.suite.claim import Claim, Control, Group, Run, Tables
 from paper_checks.suite.evidence import allowance, judged, with_verdict
-from simulations.estimates import log_log_slope
+from simulations.slopes import fit_slope
 from simulations.verdicts import VIOLATED, judge_within
 from theory.problems.laws import LAWS, FiniteLaw, two_point
 
@@ -51,7 +51,7 @@ def read_bounds(tables: Tables) -> str:
         f"Over {cells['samples'].sum():,} samples, the worst breach of either side is "
         f"{cells['worst_breach'].max():.1e}, against an allowance of {allowance(1):.0e} for "
         "rounding. The largest remainder of any two-point sample falls with slope "
-        f"{log_log_slope(worst['n'], worst['largest_remainder']):.3f} in n. That 1/n is the worst "
+        f"{fit_slope(worst['n'], worst['largest_remainder'], 0).slope:.3f} in n. That 1/n is the worst "
         "case over samples: under a fixed law the remainder soon becomes zero. No remainder exceeds "
         f"{cells.eval('largest_remainder * n / rho').max():.4f}$\\,M\\rho/n$, so the constant 2 "
         "is loose."

@@ -9,8 +9,9 @@ import pandas as pd
 from figures.panels import Panel, Series
 from paper_checks.suite.claim import Claim, Control, Group, Run, Tables
 from paper_checks.suite.evidence import judge_probability, judged, with_verdict
-from simulations.estimates import count_events, log_log_slope, mean_intervals
+from simulations.estimates import count_events, mean_intervals
 from simulations.exact import outcomes
+from simulations.slopes import fit_slope
 from simulations.verdicts import HOLDS, judge_within
 from theory.problems.power_growth import PowerGrowth
 
@@ -76,7 +77,7 @@ def judge(cells: pd.DataFrame, least_share: float = 1.0) -> pd.DataFrame:
     exponent = cells["gamma"].map(lambda gamma: PowerGrowth(gamma).exponent)
     for name in ("epsilon", "excess_exact"):
         for _, group in cells.groupby(["gamma", "rho", "share"]):
-            cells.loc[group.index, f"slope_{name}"] = log_log_slope(group["n"], group[name])
+            cells.loc[group.index, f"slope_{name}"] = fit_slope(group["n"], group[name], 0).slope
         error = cells[f"slope_{name}"] + exponent
         verdict = verdict.mask(
             verdict == HOLDS, judge_within(error, error, at_least=-0.05, at_most=0.05)

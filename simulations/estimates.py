@@ -1,11 +1,10 @@
-"""Intervals at a stated level, from the rows of a sweep."""
+"""Intervals that share one false-alarm probability across a whole run."""
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
+from simulations.summaries import summarize
 from simulations.verdicts import FALSE_ALARM
 
 # The run's false-alarm probability is split evenly among this many families of intervals. It is
@@ -26,12 +25,8 @@ def count_events(table: pd.DataFrame, event: pd.Series, by: Sequence[str]) -> pd
 
 def mean_intervals(table: pd.DataFrame, y: str, by: Sequence[str]) -> pd.DataFrame:
     """A row for each cell: the `mean` of y, its `se`, and Student's interval for the family."""
-    groups = table.groupby(list(by), sort=False, observed=True)[y]
-    cells = groups.agg(mean="mean", se="sem", trials="size").reset_index()
-    margin = -stdtrit(cells["trials"] - 1, level(len(cells)) / 2) * cells["se"]
-    return cells.assign(low=cells["mean"] - margin, high=cells["mean"] + margin)
-
-
-def log_log_slope(x: pd.Series, y: pd.Series) -> float:
-    """The least-squares slope of exact values."""
-    return float(np.polyfit(np.log(x.astype(float)), np.log(y), 1)[0])
+    confidence = 1 - level(len(table[list(by)].drop_duplicates()))
+    cells = summarize(table, y, by=by, quantiles=(), confidence=confidence)
+    if cells[["failed", "nan"]].any(axis=None):
+        raise ArithmeticError(f"some replicates have no value of {y}")
+    return cells.drop(columns=["failed", "nan"]).rename(columns={"replicates": "trials"})

@@ -34,7 +34,7 @@ VERDICTS = ERRATA | WITHOUT_DATA | {"notebook-svm": "reproduced"}
 def results(tmp_path_factory):
     out = tmp_path_factory.mktemp("results")
     command = [sys.executable, "-P", "-c", "from varreg.cli import main; main()", "verify"]
-    no_cache = os.environ | {"XDG_CACHE_HOME": str(out / "cache")}
+    no_cache = os.environ | {"VARREG_CACHE": str(out / "cache")}
     done = subprocess.run(
         [*command, "--out", out, "--jobs", "2"], capture_output=True, env=no_cache
     )

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import varreg.reader
-from varreg.reader import read_losses, read_table
+from varreg.reader import open_table, read_losses, read_table
 
 VALUES = [0.5, 1.25, 3.0, -0.125]
 
@@ -150,7 +150,9 @@ def test_what_was_skipped_is_reported(write, capsys):
 
 def test_a_table_keeps_its_labels(write):
     path = write("N;Excess;Method;rho\n10;0,5; erm;1\n100;0,25;NA;1,0\n")
-    table = read_table(path, ["n", "excess", "method", "rho"], numeric=["n", "excess"])
+    table = read_table(
+        open_table(path, ["n"]), ["n", "excess", "method", "rho"], numeric=["n", "excess"]
+    )
     expected = {"n": [10, 100], "excess": [0.5, 0.25], "method": ["erm", "NA"], "rho": [1, 1]}
     assert table.to_dict("list") == expected
 

@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs only when it runs."""
 
+import io
+import sys
 from typing import Any
 
 import click
@@ -15,6 +17,11 @@ class BadInput(click.ClickException):
 
 
 class _Commands(click.Group):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe's encoding may lack ρ and √.
+            sys.stdout.reconfigure(errors="backslashreplace")
+        return super().main(*args, **kwargs)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

@@ -72,14 +72,15 @@ def plot(
 
 def _read_file(path: Path, names: list[str], decimal: str | None) -> "DataFrame":
     from simulations.rates import grid_columns
-    from varreg.reader import _open, read_table
+    from varreg.reader import open_table, read_table
     from varreg.reader.source import plain
 
     # A sweep's table that was saved as a file keeps its cells apart too.
     asked = {plain(name): name for name in names}
-    columns = [asked.get(plain(name), name) for name in _open(path, names, None, decimal).names]
+    source = open_table(path, names, decimal=decimal)
+    columns = [asked.get(plain(name), name) for name in source.names]
     wanted = _wanted(columns, names) if grid_columns(columns) else []
-    return read_table(path, list(dict.fromkeys(wanted + names)), numeric=names[:2], decimal=decimal)
+    return read_table(source, list(dict.fromkeys(wanted + names)), numeric=names[:2])
 
 
 def _read_folder(folder: Path, names: list[str]) -> "DataFrame":

@@ -60,7 +60,7 @@ def _on_cluster(address: str) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError:
-        raise ValueError("--scheduler needs Dask: pip install 'varreg[dask]'") from None
+        raise ValueError("--scheduler needs Dask: pip install 'dask[distributed]'") from None
     try:
         client = Client(address, timeout=10)
     except (ValueError, OSError) as error:

@@ -35,7 +35,7 @@ def read_losses(
     path: Path, column: str | None = None, *, header: bool | None = None, decimal: str | None = None
 ) -> Losses:
     """Read the named column, or else the one called "loss", or else the only one with numbers."""
-    source = _open(path, LOSS_NAMES if column is None else [column], header, decimal)
+    source = open_table(path, LOSS_NAMES if column is None else [column], header, decimal)
     index = source.loss_column() if column is None else source.find(column)
     values = to_numbers(source, index, source.read([index])[0])
     if column is None:
@@ -45,12 +45,11 @@ def read_losses(
 
 
 def read_table(
-    path: Path, columns: Sequence[str], *, numeric: Sequence[str] = (), decimal: str | None = None
+    source: Source, columns: Sequence[str], *, numeric: Sequence[str] = ()
 ) -> "DataFrame":
     """Read columns under the names asked for. Those in `numeric` must hold finite numbers."""
     import pandas as pd
 
-    source = _open(path, columns, None, decimal)
     indices = [source.find(name) for name in columns]
     table: dict[str, Any] = {}
     for name, index, cells in zip(columns, indices, source.read(indices), strict=True):
@@ -77,7 +76,10 @@ def _labels(source: Source, index: int, cells: pa.ChunkedArray) -> Any:
     )
 
 
-def _open(path: Path, names: Sequence[str], header: bool | None, decimal: str | None) -> Source:
+def open_table(
+    path: Path, names: Sequence[str], header: bool | None = None, decimal: str | None = None
+) -> Source:
+    """Open a file by its content. A row of text with one of `names` is taken for the header."""
     name = "standard input" if str(path) == "-" else str(path)
     with nullcontext(sys.stdin.buffer) if str(path) == "-" else Path(path).open("rb") as file:
         data: bytes | mmap

@@ -108,7 +108,7 @@ def _rows(lines: list[str], separator: str) -> list[_Row]:
     rows, before = [], 0
     for cells in reader:
         row = _Row(before, [cell.strip() for cell in cells])
-        if row.filled or cells == [""] and bare[before].strip():
+        if row.filled or (cells == [""] and bare[before].strip()):
             rows.append(row)
         before = reader.line_num
     return rows
