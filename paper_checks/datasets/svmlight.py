@@ -5,12 +5,14 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from io import BytesIO
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 from scipy.sparse import csr_array
 
-BLOCK_BYTES = 2**22
+# Blocks this large go back to the system when freed. Small ones left a gigabyte in the heap.
+BLOCK_LINES = 2**17
 
 
 @dataclass(frozen=True)
@@ -23,14 +25,21 @@ class Block:
 
 def read_blocks(path: Path, width: int, allowed: range) -> Iterator[Block]:
     """The file in blocks. Features are numbered from 1 to `width`, and labels are in `allowed`."""
-    first = 1
+    first, remaining = 1, _lines(path)
+    while lines := list(islice(remaining, BLOCK_LINES)):
+        yield _parse_or_blame(lines, width, allowed, path, first)
+        first += len(lines)
+
+
+def _lines(path: Path) -> Iterator[bytes]:
+    number = 1
     try:
         with gzip.open(path) as file:
-            while lines := file.readlines(BLOCK_BYTES):
-                yield _parse_or_blame(lines, width, allowed, path, first)
-                first += len(lines)
+            for line in file:
+                yield line
+                number += 1
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise ValueError(f"{path} is damaged at or after line {first}: {error}") from error
+        raise ValueError(f"{path} cannot be unpacked at line {number}: {error}") from error
 
 
 def _parse_or_blame(

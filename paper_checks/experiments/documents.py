@@ -28,6 +28,7 @@ def on_disk(corpus: Corpus, folder: Path | None) -> Iterator[Path]:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             joblib.dump(corpus, path)
+            del corpus  # This frame would keep a second copy alive for the whole sweep.
             yield path
         finally:
             path.unlink(missing_ok=True)

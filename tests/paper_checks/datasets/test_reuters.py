@@ -12,7 +12,7 @@ LINES = [f"{i % 2},{2 + i % 2} {i + 1}:0.5 47236:{i}\n" for i in range(80)]
 
 @pytest.fixture
 def write(tmp_path, monkeypatch):
-    monkeypatch.setattr(svmlight, "BLOCK_BYTES", 500)
+    monkeypatch.setattr(svmlight, "BLOCK_LINES", 25)
 
     def write(lines, end=None):
         (tmp_path / reuters.FILE).write_bytes(gzip.compress("".join(lines).encode())[:end])
@@ -40,7 +40,7 @@ def test_the_first_damaged_line_is_named(write, line):
 
 
 def test_a_truncated_file_is_named(write):
-    with pytest.raises(ValueError, match=r"svm\.gz is damaged at or after line \d+"):
+    with pytest.raises(ValueError, match=r"svm\.gz cannot be unpacked at line \d+"):
         reuters.read_reuters(write(LINES, end=-20))
 
 
