@@ -1,6 +1,7 @@
 """Linear classifiers in the plane, and their losses.
 
 A table of points has `x1`, `x2` and `y` = ±1. A fit has `w1`, `w2` and `b`, and scores w·x − b.
+Labels are plain text, since embedding the fonts for mathematics costs more than the drawing.
 """
 
 from collections.abc import Mapping
@@ -19,11 +20,13 @@ REACH = 100.0  # A line is drawn this far each way, which is beyond any axes.
 
 def planes(titles: list[str], limit: float) -> tuple[Figure, list[Axes]]:
     """A row of square axes, each from −`limit` to `limit`."""
-    figure = Figure(figsize=(3.0 * len(titles), 3.8), layout="constrained")
+    figure = Figure(figsize=(3.0 * len(titles), 3.8))
+    # Fixed margins, because a layout engine would take as long as the drawing.
+    figure.subplots_adjust(left=0.06, right=0.985, bottom=0.18, top=0.88, wspace=0.08)
     row = list(figure.subplots(1, len(titles), sharex=True, sharey=True, squeeze=False)[0])
     for axes, title in zip(row, titles, strict=True):
-        axes.set(title=title, xlabel="$x_1$", aspect="equal")
-    row[0].set(ylabel="$x_2$", xlim=(-limit, limit), ylim=(-limit, limit))
+        axes.set(title=title, xlabel="x₁", aspect="equal")
+    row[0].set(ylabel="x₂", xlim=(-limit, limit), ylim=(-limit, limit))
     return figure, row
 
 
@@ -34,7 +37,7 @@ def draw_points(axes: Axes, points: pd.DataFrame, size: Any = 1.0) -> None:
         own = points[points["y"] == label]
         look: dict[str, Any] = {"color": COLOURS[index], "marker": MARKERS[index], "lw": 0}
         axes.scatter(own["x1"], own["x2"], own["area"] / filled, alpha=0.55, **look)
-        axes.plot([], [], label=f"$y = {label:+}$", **look)
+        axes.plot([], [], label="y = +1" if label > 0 else "y = −1", **look)
 
 
 def draw_level(axes: Axes, fit: Mapping[Any, Any], score: float = 0.0, **look: Any) -> None:
@@ -50,24 +53,24 @@ def add_legend(figure: Figure) -> Figure:
     """One legend under all the axes, with each label once."""
     keys = {line.get_label(): line for axes in figure.axes for line in axes.lines}
     named = [line for label, line in keys.items() if not str(label).startswith("_")]
-    figure.legend(handles=named, loc="outside lower center", ncols=len(named))
+    figure.legend(handles=named, loc="lower center", ncols=len(named))
     return figure
 
 
 def margins_figure(points: pd.DataFrame, fits: pd.DataFrame) -> Figure:
     """Each data set with its fits: a lone one with its margins, or else their boundaries."""
     by_data = dict(list(fits.groupby("data", sort=False)))
-    figure, row = planes(list(map(str, by_data)), limit=6)
+    figure, row = planes([name[0].upper() + name[1:] for name in map(str, by_data)], limit=6)
     for axes, (name, own) in zip(row, by_data.items(), strict=True):
         draw_points(axes, points[points["data"] == name])
         for fit in own.to_dict("records"):
             if fit["loss"] == "logistic":
                 draw_level(axes, fit, color=COLOURS[2], label="logistic regression")
             else:
-                draw_level(axes, fit, color="black", label=r"SVM, $w \cdot x - b = 0$")
+                draw_level(axes, fit, color="black", label="SVM, w·x − b = 0")
         if len(own) == 1:
             for score in (-1, 1):
-                label = r"SVM, $w \cdot x - b = \pm 1$"
+                label = "SVM, w·x − b = ±1"
                 draw_level(axes, own.iloc[0].to_dict(), score, color=GREY, ls="--", label=label)
     return add_legend(figure)
 
@@ -75,15 +78,11 @@ def margins_figure(points: pd.DataFrame, fits: pd.DataFrame) -> Figure:
 def weights_figure(points: pd.DataFrame, fits: pd.DataFrame) -> Figure:
     """The boundary at each `rho` beside the first, with each point's area set by its `weight`."""
     path = fits.to_dict("records")
-    figure, row = planes([rf"$\rho = {fit['rho']:g}$" for fit in path], limit=4.4)
+    figure, row = planes([f"ρ = {fit['rho']:g}" for fit in path], limit=4.4)
     for axes, fit in zip(row, path, strict=True):
         own = points[points["rho"] == fit["rho"]]
         draw_points(axes, own, len(own) * own["weight"])
-        if len(unweighted := own[own["weight"] == 0]):
-            axes.plot("x1", "x2", ".", data=unweighted, color=GREY, ms=1.5, label="weight 0")
-        draw_level(
-            axes, path[0], color=GREY, ls="--", label=rf"boundary at $\rho = {path[0]['rho']:g}$"
-        )
+        draw_level(axes, path[0], color=GREY, ls="--", label=f"boundary at ρ = {path[0]['rho']:g}")
         draw_level(axes, fit, color="black", label="robust boundary")
     figure.suptitle("A point's area is in proportion to its worst-case weight")
     return add_legend(figure)

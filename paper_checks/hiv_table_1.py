@@ -145,7 +145,7 @@ def _read_gaps(tables: Tables) -> str:
     return (
         "The verdict is on the table's numbers, not on the remark that all gaps are significant. "
         f"Of the {len(table)} gaps between two rows, {len(short)} are under three paired standard "
-        f"errors, {(short['sample'] == 'test').sum()} of them on test sets, and "
+        f"errors ({(short['sample'] == 'test').sum()} on test sets), and "
         f"{table.eval('abs(gap) < 3 * unpaired_se').sum()} are under three unpaired ones. The "
         "table itself prints the same test error for ρ = 100 and 1,000, and the long version drops "
         "the remark. The gains over ERM in test error on the rare class are at least "

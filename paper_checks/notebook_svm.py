@@ -138,7 +138,7 @@ def _loss_panel(y: int) -> Panel:
         Series("logistic", "logistic"),
         Series("zero_one", "zero-one", reference=True),
     )
-    title, xlabel = f"Loss for $y = {y:+}$", r"score $w \cdot x - b$"
+    title, xlabel = f"Loss for y = {y:+}".replace("-", "−"), "score w·x − b"
     return Panel(title, "score", xlabel, "loss", series, "", "losses", f"y == {y}")
 
 

@@ -191,7 +191,7 @@ def _read_subset(fits: pd.DataFrame) -> str:
         "reproduction and only the trends are judged. Each split trains on a random half, with ρ "
         f"multiplied by {fits.eval('rho_used / rho').max():.3g} to keep ρ/n as in the paper. There "
         f"are {splits.max()} splits, and {splits.min()} for ρ = 10⁶. The intervals cover the "
-        "choice of split, not the choice of subset. `--download` runs the paper's protocol."
+        "choice of split, not the choice of subset. The whole corpus needs --download."
     )
 
 

@@ -62,5 +62,11 @@ def remarks(fits: pd.DataFrame, *others: str) -> str:
 
 
 def read_certificates(fits: pd.DataFrame) -> str:
-    warning = f" {remarks(fits)}, and no verdict rests on those." if remarks(fits) else ""
-    return f"Every fit's objective is within {fits['dual_gap'].max():.1e} of its optimum.{warning}"
+    gaps, certified = fits["dual_gap"], fits["certified"]
+    if certified.all():
+        return f"Every fit's objective is certified within {gaps.max():.1e} of its optimum."
+    others = f" The other gaps are at most {gaps[certified].max():.1e}." if certified.any() else ""
+    return (
+        f"{remarks(fits)}, with a duality gap of up to {gaps.max():.1e}. A cell that rests on one "
+        f"is inconclusive.{others}"
+    )
