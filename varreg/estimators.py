@@ -1,6 +1,7 @@
 """The robust estimator (6) as a scikit-learn classifier and regressor."""
 
 import warnings
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
@@ -17,29 +18,20 @@ from theory.losses import LOSSES, Vector
 from theory.minimisers import Fit, inputs, minimise
 
 
+@dataclass(repr=False, eq=False)
 class _RobustLinearModel(BaseEstimator):
     """What the classifier and the regressor share. A fit solves one problem for each target."""
 
-    coef_: Any
-    intercept_: Any
-
-    def __init__(
-        self,
-        loss: str,
-        rho: float,
-        alpha: float,
-        radius: float | None,
-        l1: float,
-        l2: float,
-        fit_intercept: bool,
-        tol: float,
-        max_iter: int,
-        warm_start: bool,
-    ) -> None:
-        self.loss, self.rho, self.alpha = loss, rho, alpha
-        self.radius, self.l1, self.l2 = radius, l1, l2
-        self.fit_intercept, self.tol, self.max_iter = fit_intercept, tol, max_iter
-        self.warm_start = warm_start
+    loss: str
+    rho: float = 1.0
+    alpha: float = 1e-4
+    radius: float | None = None
+    l1: float = 1.0
+    l2: float = 0.0
+    fit_intercept: bool = True
+    tol: float = 1e-6
+    max_iter: int = 1000
+    warm_start: bool = False
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -64,7 +56,7 @@ class _RobustLinearModel(BaseEstimator):
         return X, y, inputs.counts("sample_weight", sample_weight, X.shape[0])
 
     def _fit_each(self, X: Any, targets: list[Vector], counts: Vector | None) -> list[Fit]:
-        settings = self.get_params(deep=False)
+        settings = {field.name: getattr(self, field.name) for field in fields(_RobustLinearModel)}
         earlier = getattr(self, "_fits", []) if settings.pop("warm_start") else []
         if [len(fit.coef) for fit in earlier] != len(targets) * [X.shape[1]]:
             earlier = len(targets) * [None]
@@ -105,6 +97,7 @@ class _RobustLinearModel(BaseEstimator):
         return X @ self.coef_.T + self.intercept_
 
 
+@dataclass(repr=False, eq=False)
 class RobustClassifier(ClassifierMixin, _RobustLinearModel):
     """A linear classifier that minimises the robust risk of its losses.
 
@@ -137,20 +130,7 @@ class RobustClassifier(ClassifierMixin, _RobustLinearModel):
     array(['b'], dtype='<U1')
     """
 
-    def __init__(
-        self,
-        loss: str = "logistic",
-        rho: float = 1.0,
-        alpha: float = 1e-4,
-        radius: float | None = None,
-        l1: float = 1.0,
-        l2: float = 0.0,
-        fit_intercept: bool = True,
-        tol: float = 1e-6,
-        max_iter: int = 1000,
-        warm_start: bool = False,
-    ) -> None:
-        super().__init__(loss, rho, alpha, radius, l1, l2, fit_intercept, tol, max_iter, warm_start)
+    loss: str = "logistic"
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to dense or sparse X. `sample_weight` holds counts, so that n is their sum."""
@@ -201,6 +181,7 @@ class RobustClassifier(ClassifierMixin, _RobustLinearModel):
         return np.hstack([-scores, scores]) if len(self.classes_) == 2 else scores
 
 
+@dataclass(repr=False, eq=False)
 class RobustRegressor(RegressorMixin, _RobustLinearModel):
     """A linear regression that minimises the robust risk of its losses.
 
@@ -213,20 +194,7 @@ class RobustRegressor(RegressorMixin, _RobustLinearModel):
     array([7.])
     """
 
-    def __init__(
-        self,
-        loss: str = "squared",
-        rho: float = 1.0,
-        alpha: float = 1e-4,
-        radius: float | None = None,
-        l1: float = 1.0,
-        l2: float = 0.0,
-        fit_intercept: bool = True,
-        tol: float = 1e-6,
-        max_iter: int = 1000,
-        warm_start: bool = False,
-    ) -> None:
-        super().__init__(loss, rho, alpha, radius, l1, l2, fit_intercept, tol, max_iter, warm_start)
+    loss: str = "squared"
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to dense or sparse X. `sample_weight` holds counts, so that n is their sum."""

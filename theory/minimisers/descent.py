@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 from theory.losses import Vector
-from theory.minimisers.duality import ROUNDING, lower_bound, stationarity
+from theory.minimisers.duality import ROUNDING, lower_bound
+from theory.minimisers.iterate import Iterate, examine, risk_and_bias
 from theory.minimisers.line_search import line_search
 from theory.minimisers.newton import Newton
 from theory.minimisers.problem import Model, Problem
 from theory.minimisers.secant import Secant
-from theory.minimisers.smoothing import Point, Smoothing
+from theory.minimisers.smoothing import Smoothing
 
 _PATIENCE = 30  # steps lost in rounding, after which the gap is as small as floats allow
 
@@ -24,37 +25,24 @@ class Solution:
     iterations: int
 
 
-@dataclass(frozen=True, eq=False)
-class Iterate:
-    """A model and its dual point."""
-
-    model: Model
-    point: Point
-    gradient: Vector  # of the smoothed objective, in the coefficients
-    gap: float  # an estimate, since it leaves out the intercept's gradient
-
-
 def solve(problem: Problem, model: Model, target: float, max_iter: int) -> Solution:
     """Descend from this model until the gap is at most `target`, or cannot be brought there."""
     if problem.scale == 0:
         return Solution(problem.constant, 0.0, 0.0, problem.share, 0)
     smoothing, newton, secant = Smoothing.initial(problem), Newton(problem), Secant(problem)
-    best = current = _examine(problem, model, smoothing.at(model.score))
+    best = current = examine(problem, model, smoothing.at(model.score))
     last_bias, idle, iteration = 0.0, 0, 0
     while iteration < max_iter and idle < _PATIENCE:
         if current.gap <= target and (found := _certify(problem, current, iteration)).gap <= target:
             return found
         iteration += 1
-        step = (
-            secant.step(current.model, current.point, current.gradient) if secant.useful else None
-        )
-        step = step or newton.step(smoothing, current.model, current.point, current.gradient)
+        step = secant.step(current) or newton.step(smoothing, current)
         landing = line_search(smoothing, current.model, current.point, step.change)
         model, point = landing.model, landing.point
         if not secant.useful:
             newton.adapt(step, landing.fraction, point)
 
-        _, bias = _risk_and_bias(problem, model, point)
+        _, bias = risk_and_bias(problem, model, point)
         noise = ROUNDING * abs(point.value + problem.regulariser.penalty(model.coef))
         stuck = step.decrease < noise
         # Caution shortens a step, so it can hide about its own size of decrease.
@@ -69,26 +57,12 @@ def solve(problem: Problem, model: Model, target: float, max_iter: int) -> Solut
             smoothing = smoothing.recentred(point, 30)
             point, idle = smoothing.at(model.score), idle + 1
 
-        previous, current = current, _examine(problem, model, point)
-        idle += stuck and current.gap > previous.gap / 2
+        previous, current = current, examine(problem, model, point)
+        if stuck and current.gap > previous.gap / 2:
+            idle += 1
         if current.gap <= best.gap:
             best, idle = current, idle if current.gap > best.gap / 2 else 0
     return _certify(problem, best, iteration)
-
-
-def _risk_and_bias(problem: Problem, model: Model, point: Point) -> tuple[float, float]:
-    """The true risk, and the part of the gap by which the dual point falls short of it."""
-    losses = point.losses.value if problem.loss.smooth else problem.loss(model.score, problem.y)
-    risk = problem.risk(losses)
-    return risk, risk - float(point.weights @ point.losses.tangent)
-
-
-def _examine(problem: Problem, model: Model, point: Point) -> Iterate:
-    ball, gradient = problem.regulariser, problem.X.transposed @ point.gradient
-    risk, bias = _risk_and_bias(problem, model, point)
-    objective = risk + ball.penalty(model.coef)
-    gap = min(max(bias + stationarity(problem, model, gradient), ROUNDING * objective), objective)
-    return Iterate(model, point, gradient + 2 * ball.alpha * model.coef, gap)
 
 
 def _certify(problem: Problem, iterate: Iterate, iterations: int) -> Solution:

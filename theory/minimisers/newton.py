@@ -7,6 +7,7 @@ import numpy as np
 from theory.losses import Vector
 from theory.minimisers.curvature import Curvature, curvature
 from theory.minimisers.features import Features, Indices, Matrix
+from theory.minimisers.iterate import Iterate
 from theory.minimisers.orthant import OrthantModel, working_set
 from theory.minimisers.problem import Model, Problem
 from theory.minimisers.quadratic import Hessian
@@ -33,8 +34,8 @@ class Newton:
         self.effort = 30.0  # see `Hessian`
         self.multiplier = 0.0  # of the constraint
 
-    def step(self, smoothing: Smoothing, model: Model, point: Point, gradient: Vector) -> Step:
-        """`gradient` is the smoothed objective's, in the coefficients."""
+    def step(self, smoothing: Smoothing, iterate: Iterate) -> Step:
+        model, point, gradient = iterate.model, iterate.point, iterate.gradient
         problem, ball = self.problem, self.problem.regulariser
         self.multiplier = max(self.multiplier, ball.price(model.coef, gradient))
         chosen = working_set(ball, model.coef, gradient)

@@ -1,9 +1,10 @@
 """Minimise a convex quadratic in a half-space, by preconditioned conjugate gradients."""
 
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dpotrs
+from scipy.linalg.blas import dtrsv
 
 from theory.losses import Vector
 from theory.minimisers.features import Features, Mask, Matrix, Operator
@@ -45,15 +46,15 @@ class Hessian:
         for jitter in (1e-13, 1e-10, 1e-7, 1e-4) if self.formed else ():
             block = self.matrix.take(face, 0).take(face, 1)
             block.flat[:: len(face) + 1] += jitter * self.diagonal[face]
-            factor, failed = dpotrf(block.T, lower=True, overwrite_a=True, clean=False)
-            if not failed:
-                return partial(_solve_on_face, factor, free)
+            # SciPy's factorisation has a pool of threads of its own, which fights with NumPy's.
+            with suppress(np.linalg.LinAlgError):
+                return partial(_solve_on_face, np.linalg.cholesky(block.T).T, free)
         return partial(np.multiply, free / self.diagonal)
 
 
-def _solve_on_face(factor: Matrix, free: Mask, v: Vector) -> Vector:
+def _solve_on_face(upper: np.ndarray, free: Mask, v: Vector) -> Vector:
     solution = np.zeros_like(v)
-    solution[free] = dpotrs(factor, v[free], lower=True)[0]
+    solution[free] = dtrsv(upper, dtrsv(upper, v[free], trans=1))
     return solution
 
 

@@ -7,12 +7,12 @@ estimates XᵀX once, and limited-memory BFGS updates correct the rest.
 from collections import deque
 
 import numpy as np
-from scipy.linalg.lapack import dposv
 
 from theory.losses import Vector
-from theory.minimisers.features import Dense
+from theory.minimisers.features import Dense, Matrix
+from theory.minimisers.iterate import Iterate
 from theory.minimisers.newton import Step
-from theory.minimisers.problem import Model, Problem
+from theory.minimisers.problem import Problem
 from theory.minimisers.smoothing import Point
 
 _ROWS_PER_COLUMN = 40  # in the sample, which then estimates XᵀX to about 30%
@@ -33,10 +33,13 @@ class Secant:
             self.moments = self._second_moments()
             self.ridge = np.diag(np.append(np.full(k, 2 * ball.alpha), 0))
 
-    def step(self, model: Model, point: Point, gradient: Vector) -> Step | None:
-        """`gradient` is the smoothed objective's, in the coefficients. None asks for Newton."""
+    def step(self, iterate: Iterate) -> Step | None:
+        """None asks for a Newton step."""
+        if not self.useful:
+            return None
+        model, point = iterate.model, iterate.point
         position = np.append(model.coef, model.intercept)
-        gradient = np.append(gradient, self.problem.fit_intercept * point.gradient.sum())
+        gradient = np.append(iterate.gradient, self.problem.fit_intercept * point.gradient.sum())
         if self.last is not None:
             moved, turned = position - self.last[0], gradient - self.last[1]
             if moved @ turned > 0:
@@ -48,7 +51,7 @@ class Secant:
         self.decreases.append(decrease)
         return Step(self.problem.model(move[:-1], move[-1]), decrease) if self.useful else None
 
-    def _second_moments(self) -> Vector:
+    def _second_moments(self) -> Matrix:
         """Those of (x, 1), with a diagonal no less than the whole sample's for rare features."""
         problem = self.problem
         rows = slice(None, None, max(len(problem.y) // (_ROWS_PER_COLUMN * len(problem.spread)), 1))
@@ -66,11 +69,13 @@ class Secant:
         if weighting is not None and weighting.on_sphere:
             active = self.problem.share * (point.weights > 0)
             mean_curvature += weighting.gain * (active @ losses.slope**2)
+        if mean_curvature < 1e-100:  # every loss has underflowed
+            return np.zeros_like(v)
         amounts = []
         for moved, turned in reversed(self.pairs):
             amounts.append(moved @ v / (moved @ turned))
             v = v - amounts[-1] * turned
-        _, v, failed = dposv(mean_curvature * self.moments + self.ridge, v)
+        v = np.linalg.solve(mean_curvature * self.moments + self.ridge, v).astype(float)
         for (moved, turned), amount in zip(self.pairs, reversed(amounts), strict=True):
             v = v + (amount - turned @ v / (moved @ turned)) * moved
-        return np.zeros_like(v) if failed else v
+        return v
