@@ -143,16 +143,16 @@ def _face(
         origin = centre * scale
         kept, dropped, s1, s2, low, top = _moments(z, counts, start, stop, cut, scale, origin)
         n = kept + dropped
-        room = (2.0 * rho * kept - n * dropped) / (n * n)
+        room = (2.0 * (rho * (kept / n)) - dropped) / n
         mean = s1 / kept
         if low == top and math.isfinite(mean):
             return Face(cut, 1.0, top, kept, dropped, low, top, 0.0, 0.0, room)
         variance = max(s2 / kept - mean * mean, 0.0)
-        gap = math.sqrt(variance / room) if room > 0.0 else np.inf
+        gap = math.sqrt(variance) / math.sqrt(room) if room > 0.0 else np.inf
         attempts += 1
         if attempts > 5:  # Only bad input, or a mean between two floats, gets here.
             break
-        if not 2.0**-100 < (top - low) * scale < 2.0**100:
+        if not 2.0**-100 < top * scale - low * scale < 2.0**100:
             exponent = math.frexp(top - low)[1] if top - low < np.inf else 1024
             centre, scale = top, math.ldexp(1.0, -min(max(exponent, -1000), 1000))
         elif not math.isfinite(s2):

@@ -18,8 +18,9 @@ near_ties = st.builds(lambda x, k: x + k * np.spacing(x), st.floats(-1e300, 1e30
 offset = st.builds(np.add, ordinary | ties, st.sampled_from([1e6, -1e9, 1e12, 1e15]))
 scaled = st.builds(np.ldexp, ordinary | ties, st.integers(-1074, 1015))
 outlier = st.builds(np.append, _any_float, ties | near_ties)
+widest = _lists(st.sampled_from([-1.7e308, 0, 5e-324, 1, 1.7e308]))
 samples = st.one_of(
-    ordinary, ties, heavy_tails, near_ties, offset, scaled, outlier, _lists(_any_float)
+    ordinary, ties, heavy_tails, near_ties, offset, scaled, outlier, widest, _lists(_any_float)
 )
 
 
@@ -42,8 +43,11 @@ def problems(draw, z=samples):
     return z, draw(radii(z))
 
 
+_powers = st.integers(-99, 99).map(lambda k: 10.0**k)
+
+
 @st.composite
-def counted_problems(draw, count=st.integers(0, 5) | st.integers(0, 10**15) | st.floats(1e-9, 9)):
+def counted_problems(draw, count=st.integers(0, 5) | st.integers(0, 10**15) | _powers):
     z = draw(samples)
     counts = draw(st.lists(count, min_size=len(z), max_size=len(z)).filter(any))
     return z, draw(radii(z, counts)), np.array(counts)

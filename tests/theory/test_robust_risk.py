@@ -1,3 +1,4 @@
+import itertools
 import subprocess
 import sys
 import tracemalloc
@@ -118,8 +119,34 @@ def test_rounding_does_not_build_up_over_a_million_entries(rho, counts):
     assert_accurate(robust_risk(np.repeat(values, counts), rho), values, rho, counts)
 
 
-def test_input_that_loses_one_entry_a_pass():
-    z = -(30.0 ** np.arange(60))
+@pytest.mark.parametrize(
+    ("z", "rho", "counts"),
+    [
+        ([1.7e308, -1.7e308, 0], 4.55e24, [7e9, 2.6e17, 1e7]),  # the range overflows
+        ([-1, 0, 1e93, 0], 7e225, [1e-77, 1e-35, 1e-83, 1e98]),  # 2ρk overflows
+    ],
+)
+def test_extreme_counts(z, rho, counts):
+    assert_accurate(robust_risk(z, rho, counts=counts), z, rho, counts)
+
+
+def test_rounding_does_not_build_up_over_ten_million_entries():
+    values, counts = [0.0, 0.1], [4 * 10**6, 6 * 10**6]
+    assert_accurate(robust_risk(np.repeat(values, counts), 1), values, 1, counts)
+
+
+def test_a_tie_in_condition_8_is_exact():
+    for n, low in itertools.product(range(3, 40), range(1, 20)):
+        rho = Fraction(n * low, 2 * max(n - low, 1))
+        if low < n and float(rho) == rho:
+            result = worst_case(np.repeat([0.1, 0.8], [low, n - low]), float(rho))
+            assert result.expansion_exact
+            assert not result.weights[:low].any()
+
+
+@pytest.mark.parametrize("top", [0, 100])
+def test_input_that_loses_one_entry_a_pass(top):
+    z = np.r_[-(30.0 ** np.arange(60)), np.random.default_rng(0).exponential(size=top)]
     changes = breakpoints(z)
     for rho in [*map(float, changes[::4]), 1e9]:
         result = worst_case(z, rho * 1.001)
