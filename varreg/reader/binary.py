@@ -1,7 +1,9 @@
 """Parquet and `.npy` files."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from tokenize import TokenError
 
 import numpy as np
 import pyarrow as pa
@@ -15,13 +17,11 @@ MAX_ROWS = 2**27
 def parquet_source(name: str, stream: pa.NativeFile) -> Source:
     import pyarrow.parquet as pq
 
-    try:
+    with _damage_named(name):
         file = pq.ParquetFile(stream)
-    except (pa.ArrowException, OSError) as error:
-        raise ValueError(f"{name} is a damaged Parquet file: {error}") from None
+        schema = file.schema_arrow
     if file.metadata.num_rows > MAX_ROWS:
         raise ValueError(f"{name} has {file.metadata.num_rows:,} rows; the limit is {MAX_ROWS:,}")
-    schema = file.schema_arrow
     index = (schema.pandas_metadata or {}).get("index_columns", [])
     kinds = pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal
     numeric = [
@@ -31,16 +31,25 @@ def parquet_source(name: str, stream: pa.NativeFile) -> Source:
     ]
 
     def read(indices: Sequence[int]) -> list[pa.ChunkedArray]:
-        table = file.read([schema.names[i] for i in indices])
+        with _damage_named(name):
+            table = file.read([schema.names[i] for i in indices])
         return [table[schema.names[i]] for i in indices]
 
     return Source(name, schema.names, numeric, read)
 
 
+@contextmanager
+def _damage_named(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise ValueError(f"{name} is a damaged Parquet file: {error}") from None
+
+
 def npy_source(name: str, stream: io.BytesIO) -> Source:
     try:
         array = np.load(stream, allow_pickle=False)
-    except (ValueError, MemoryError) as error:
+    except (ValueError, MemoryError, SyntaxError, TokenError) as error:
         raise ValueError(f"{name} is not a .npy file of numbers: {error}") from None
     if array.dtype.kind not in "biuf" or array.ndim not in (1, 2) or not array.size:
         raise ValueError(

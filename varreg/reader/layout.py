@@ -38,6 +38,7 @@ class Layout:
 class _Row:
     line: int  # the number of lines before it
     cells: list[str]
+    comment: bool
 
     @property
     def filled(self) -> int:
@@ -107,7 +108,7 @@ def _rows(lines: list[str], separator: str) -> list[_Row]:
     )
     rows, before = [], 0
     for cells in reader:
-        row = _Row(before, [cell.strip() for cell in cells])
+        row = _Row(before, [cell.strip() for cell in cells], lines[before].startswith("# "))
         if row.filled or (cells == [""] and bare[before].strip()):
             rows.append(row)
         before = reader.line_num
@@ -202,7 +203,8 @@ def _is_pandas_header(row: _Row, below: list[_Row]) -> bool:
 
 def _refuse_two_headers(upper: _Row, lower: _Row, width: int) -> None:
     """A title has several words or fills one cell of many. Anything else may be the header."""
-    if upper.filled >= max(width - 1, 2) or (width == 1 and len(upper.cells[0].split()) == 1):
+    one_word = width == 1 and len(upper.cells[0].split()) == 1
+    if (upper.filled >= max(width - 1, 2) or one_word) and not (upper.comment and lower.comment):
         raise ValueError(
             f"line {lower.line + 1} holds {lower.cells[-1]!r:.60}, which is not a number. If that "
             f"line is the header and line {upper.line + 1} a title, name a column with --column"

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -86,6 +87,8 @@ class _Body:
 
     def read(self, indices: Sequence[int]) -> list[pa.ChunkedArray]:
         table = self._split(indices)
+        if self.quoted:
+            self._refuse_open_quote()
         if _empty(table[0]).any():
             whole = self._split(range(len(self.layout.names)))
             blank = _empty(whole[0])
@@ -134,6 +137,14 @@ class _Body:
         self.rows = table.num_rows + len(skipped)
         return table
 
+    def _refuse_open_quote(self) -> None:
+        """Arrow lets a quote that is never closed swallow the rest of the file."""
+        text = np.frombuffer(self.data, np.uint8)[:-2]
+        if (
+            max(np.count_nonzero(text == end) for end in b"\n\r") >= self.rows
+        ):  # A cell spans lines.
+            deque(self._filled_rows(strict=True), maxlen=0)
+
     def _ragged_row(self) -> str:
         width = len(self.layout.names)
         for line, cells in self._filled_rows():
@@ -142,17 +153,18 @@ class _Body:
                 return f", line {line}: {text!r:.60} has {len(cells)} cells, and the table {width}"
         return ""
 
-    def _filled_rows(self) -> Iterator[tuple[int, list[str]]]:
+    def _filled_rows(self, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
         """Each row that is not blank, with its line. This is slow, and serves only to name errors."""
         lines = io.TextIOWrapper(io.BytesIO(self.data), "utf-8", "replace", newline="")
-        reader, line = csv.reader(lines, delimiter=self.layout.separator), self.layout.start + 1
+        reader = csv.reader(lines, delimiter=self.layout.separator, strict=strict)
+        line = self.layout.start + 1
         try:
             for cells in reader:
                 if "".join(cells).strip() or cells == [""]:
                     yield line, cells
                 line = self.layout.start + reader.line_num + 1
         except csv.Error as error:
-            raise ValueError(f"{self.name}, line {line}: {error}") from None
+            raise ValueError(f"{self.name}, line {line}: a quote is not closed ({error})") from None
 
 
 def _empty(cells: pa.ChunkedArray) -> np.ndarray:
