@@ -96,14 +96,15 @@ def measure(form: Form, run: Run) -> Evidence:
         _cell(functions, delta, n, rarity)
         for functions, delta, n, rarity in product(CLASSES, DELTAS, SIZES, RARITIES)
     ]
-    box = {"log_delta": (-30.0, -0.5), "log_n": (2.5, 9.0), "log_rarity": (-0.5, 1.0)}
+    # At these n, every p in the box is below ¼.
+    box = {"log_delta": (-30.0, -0.5), "log_n": (3.5, 9.0), "log_rarity": (-0.5, 1.0)}
     search = Search(partial(_needed_constant, form), box, generations=25)
     found = run.sweep(search, {"functions": ["one function", "finite class"]}, run.replicates(1))
     worst = [_searched_cell(**point) for point in found[["functions", *box]].to_dict("records")]
     cells = pd.concat(
         [pd.DataFrame(grid).assign(source="grid"), pd.DataFrame(worst).assign(source="search")]
     )
-    cells = cells.query("p < 0.5").reset_index(drop=True)
+    cells = cells.reset_index(drop=True)
     grid = cells[KEYS].to_dict("records")
     rows = run.sweep(partial(study, form), grid, run.replicates(500), batch_size=500)
     simulated = rows.merge(cells[KEYS].reset_index(names="cell"))

@@ -9,6 +9,7 @@ import subprocess
 import sys
 
 import mpmath
+import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
@@ -17,6 +18,7 @@ import varreg
 from paper_checks.suite.registry import all_claims
 from simulations.estimates import FAMILIES
 from tests.simulations.binomial import binomial_sum
+from tests.theory.oracles import exact_robust_risk
 
 pytestmark = pytest.mark.xdist_group("verify")
 
@@ -84,8 +86,15 @@ def test_rate_gap_against_high_precision(results, n):
 
 
 def test_findings_against_their_closed_forms(results):
-    sharp = table(results, "theorem-1-sharp").set_index("n")["needed"]
-    assert sharp[10**5] == pytest.approx(math.sqrt(1 - 1e-5) - 0.5, abs=1e-6)
+    worst = table(results, "theorem-1-sharp").set_index("n").loc[10**5]
+    z, counts = (
+        [0, worst.middle, 1],
+        [worst.zeros, worst.middles, 10**5 - worst.zeros - worst.middles],
+    )
+    sample = np.repeat(z, counts)
+    expansion = sample.mean() + sample.std() * math.sqrt(2 * worst.rho / 10**5)
+    remainder = expansion - exact_robust_risk(z, worst.rho, counts)
+    assert 0.499 < worst.needed == pytest.approx(remainder * 10**5 / worst.rho, abs=1e-7)
     price = table(results, "price-of-robustness").query("estimator == 'ERM' and n == 1e10")
     assert price["scaled_excess"].item() == pytest.approx(0.16997, abs=1e-4)  # max of uΦ(−u)
     hardest = "functions == 'one function' and rarity == 0.999 and n == 1e6 and delta < 1e-19"
