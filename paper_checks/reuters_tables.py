@@ -36,11 +36,12 @@ recalls least of Economics, the rarest category, and that recall rises smoothly 
 $10^5$. Overall precision and recall improve too, while the logistic risk gets worse and stays under
 the robust risk. The long version adds that $\rho = 10^6$ is too large."""
 
-FOLDS = 10
-FIT = {"radius": 1000, "tol": 1e-4, "max_iter": 60}
+RADIUS, FOLDS, TOL = 1000, 10, 1e-4
 RHOS = (0.0, 1e3, 1e4, 1e5, 1e6)
 # On a subset: how many random halves go how far along RHOS. The last ρ costs most of the time.
-HALVES = {len(RHOS): 3, len(RHOS) - 1: 9}
+HALVES = {len(RHOS): 2, len(RHOS) - 1: 10}
+# At the last ρ the problem is nearly minimax, and a fit can crawl. These caps bound the wait.
+MAX_ITER_FOLD, MAX_ITER_HALF = 300, 60
 
 TABLE_2 = {
     0.0: (92.72, 92.70, 93.55, 93.55, 89.02, 89.00, 94.10, 94.12, 92.88, 92.94),
@@ -76,21 +77,22 @@ TRENDS = (
 )
 
 
-def one_split(path: Path, train: np.ndarray, rhos: tuple[float, ...]) -> Rows:
+def one_split(path: Path, train: np.ndarray, rhos: tuple[float, ...], max_iter: int) -> Rows:
     """The ball around the sample depends on ρ/n, so ρ is scaled to the size of the training set."""
     scale = len(train) / (DOCUMENTS / FOLDS)
-    rows = fit_and_score(path, train, [{"rho": scale * r, **FIT} for r in rhos])
+    common = {"radius": RADIUS, "tol": TOL, "max_iter": max_iter}
+    rows = fit_and_score(path, train, [{"rho": scale * r, **common} for r in rhos])
     return [{"rho": r, "rho_used": scale * r} | row for r, row in zip(rhos, rows, strict=True)]
 
 
 def one_fold(path: Path, n: int, seed: int, rng: np.random.Generator, fold: int) -> Rows:
     """All folds come from one partition, so it is drawn from the run's seed."""
     order = np.random.default_rng(seed).permutation(n)
-    return one_split(path, np.array_split(order, FOLDS)[fold], RHOS)
+    return one_split(path, np.array_split(order, FOLDS)[fold], RHOS, MAX_ITER_FOLD)
 
 
 def one_half(path: Path, n: int, rng: np.random.Generator, steps: int) -> Rows:
-    return one_split(path, rng.permutation(n)[: n // 2], RHOS[:steps])
+    return one_split(path, rng.permutation(n)[: n // 2], RHOS[:steps], MAX_ITER_HALF)
 
 
 def measure(run: Run) -> pd.DataFrame:
@@ -180,7 +182,10 @@ def _read_whole(cells: pd.DataFrame) -> str:
     cause = " Likely causes are other features, or published fits that were not optimal."
     return (
         f"On the whole corpus, {differing} of the {len(cells)} published values are outside their "
-        f"tolerance.{cause if differing else ''}"
+        f"tolerance, which ranges from {cells['tolerance'].min():.2f} to "
+        f"{cells['tolerance'].max():.2f} points. The largest difference is "
+        f"{(cells['mean'] - cells['published']).abs().max():.2f} points."
+        f"{cause if differing else ''}"
     )
 
 

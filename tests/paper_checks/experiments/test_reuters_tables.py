@@ -88,7 +88,7 @@ def test_the_control_is_rejected_only_by_cells_that_passed(documents):
 
 
 def test_the_folds_partition_the_corpus(monkeypatch):
-    monkeypatch.setattr(reuters_tables, "one_split", lambda path, train, rhos: train)
+    monkeypatch.setattr(reuters_tables, "one_split", lambda path, train, *settings: train)
     rngs = np.random.default_rng(0).spawn(10)
     folds = [reuters_tables.one_fold(None, 1004, 7, rng, k) for k, rng in enumerate(rngs)]
     assert sorted(np.concatenate(folds)) == list(range(1004))
