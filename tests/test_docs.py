@@ -24,6 +24,7 @@ RUNNABLE = [(page, kind) for page in PAGES for kind in ("python", "sh") if examp
 
 @pytest.mark.parametrize(("page", "language"), RUNNABLE, ids=lambda value: Path(value).name)
 def test_examples_run(tmp_path, page, language):
+    assert "--download" not in examples(page, language), "tests never touch the network"
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     script = tmp_path / "script"
     script.write_text(examples(page, language), encoding="utf-8")
