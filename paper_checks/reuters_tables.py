@@ -40,8 +40,8 @@ RADIUS, FOLDS, TOL = 1000, 10, 1e-4
 RHOS = (0.0, 1e3, 1e4, 1e5, 1e6)
 # On a subset: how many random halves go how far along RHOS. The last ρ costs most of the time.
 HALVES = {len(RHOS): 2, len(RHOS) - 1: 10}
-# At the last ρ the problem is nearly minimax, and a fit can crawl. These caps bound the wait.
-MAX_ITER_FOLD, MAX_ITER_HALF = 300, 60
+# At the last ρ the problem is nearly minimax, and a fit can crawl. This cap bounds the wait.
+MAX_ITER = 300
 
 TABLE_2 = {
     0.0: (92.72, 92.70, 93.55, 93.55, 89.02, 89.00, 94.10, 94.12, 92.88, 92.94),
@@ -77,10 +77,10 @@ TRENDS = (
 )
 
 
-def one_split(path: Path, train: np.ndarray, rhos: tuple[float, ...], max_iter: int) -> Rows:
+def one_split(path: Path, train: np.ndarray, rhos: tuple[float, ...]) -> Rows:
     """The ball around the sample depends on ρ/n, so ρ is scaled to the size of the training set."""
     scale = len(train) / (DOCUMENTS / FOLDS)
-    common = {"radius": RADIUS, "tol": TOL, "max_iter": max_iter}
+    common = {"radius": RADIUS, "tol": TOL, "max_iter": MAX_ITER}
     rows = fit_and_score(path, train, [{"rho": scale * r, **common} for r in rhos])
     return [{"rho": r, "rho_used": scale * r} | row for r, row in zip(rhos, rows, strict=True)]
 
@@ -88,11 +88,11 @@ def one_split(path: Path, train: np.ndarray, rhos: tuple[float, ...], max_iter: 
 def one_fold(path: Path, n: int, seed: int, rng: np.random.Generator, fold: int) -> Rows:
     """All folds come from one partition, so it is drawn from the run's seed."""
     order = np.random.default_rng(seed).permutation(n)
-    return one_split(path, np.array_split(order, FOLDS)[fold], RHOS, MAX_ITER_FOLD)
+    return one_split(path, np.array_split(order, FOLDS)[fold], RHOS)
 
 
 def one_half(path: Path, n: int, rng: np.random.Generator, steps: int) -> Rows:
-    return one_split(path, rng.permutation(n)[: n // 2], RHOS[:steps], MAX_ITER_HALF)
+    return one_split(path, rng.permutation(n)[: n // 2], RHOS[:steps])
 
 
 def measure(run: Run) -> pd.DataFrame:

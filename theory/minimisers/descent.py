@@ -49,7 +49,10 @@ def solve(problem: Problem, model: Model, target: float, max_iter: int) -> Solut
         settled = landing.fraction == 1 and max(step.decrease, newton.caution) < bias / 50
         if settled and bias > max(target / 4, noise):
             smoothing = smoothing.recentred(point)
-            if bias > last_bias / 10:
+            # A step that was cut short understates what is left, so the gap must confirm it.
+            # Narrowing too early makes every later step harder.
+            solved = stuck or not newton.cut_short or examine(problem, model, point).gap < 3 * bias
+            if solved and bias > last_bias / 10:
                 smoothing = smoothing.narrowed(point, bias)
             point, last_bias, secant.useful = smoothing.at(model.score), bias, False
         elif stuck and idle % 5 == 4:

@@ -32,6 +32,7 @@ class Newton:
         self.damping = 1e-3 * self.typical_curvature  # Levenberg and Marquardt's, on the scores
         self.caution, self.wariness = 0.0, 1.0  # see `curvature`, and its ratio to a step's gain
         self.effort = 30.0  # see `Hessian`
+        self.cut_short = False  # whether the last step ran out of conjugate gradients
         self.multiplier = 0.0  # of the constraint
 
     def step(self, smoothing: Smoothing, iterate: Iterate) -> Step:
@@ -49,6 +50,7 @@ class Newton:
         hessian = self._hessian(X, chosen, w, bend.diagonal, factors)
         quadratic = OrthantModel(hessian, g - pull * factors[-1], w, signs, ball)
         move, self.multiplier = quadratic.descend(self.multiplier)
+        self.cut_short = hessian.exhausted and not hessian.formed
         if hessian.exhausted:
             self.effort = min(1.05 * self.effort, 2000)
         coef, intercept = np.zeros_like(model.coef), -softness * (pull + factors[-1] @ move)

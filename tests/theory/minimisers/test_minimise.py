@@ -6,6 +6,8 @@ from scipy import sparse
 from scipy.optimize import minimize_scalar
 
 from paper_checks.datasets.hiv import read_hiv
+from paper_checks.datasets.reuters import read_reuters
+from simulations.engine.streams import cell_key, stream
 from tests.theory.minimisers.conic import (
     FORMULAS,
     assert_honest,
@@ -231,6 +233,17 @@ def test_tolerance_below_rounding_ends_early_and_says_so(loss):
     fit = minimise(X, y, loss=loss, rho=1, alpha=0.01, tol=1e-30)
     assert not fit.converged
     assert fit.iterations < 1000 and fit.dual_gap < 1e-12
+
+
+def test_nearly_minimax_sparse_fit_is_certified(shared_data):
+    """Its linear solves are cut short, which must not be taken for convergence."""
+    corpus, fit = read_reuters(shared_data / "rcv1"), None
+    rows = stream(cell_key(0, {"steps": 5}), 0).permutation(27_613)[:13_806]
+    X, y = corpus.features[rows], 2.0 * corpus.members[rows, 2] - 1
+    for rho in (0, 1e3, 1e4, 1e5, 1e6):
+        settings = {"loss": "logistic", "rho": rho * len(y) / 80_441.4, "radius": 1000}
+        fit = minimise(X, y, start=fit, fit_intercept=False, tol=1e-4, max_iter=150, **settings)
+        assert fit.converged
 
 
 def test_hiv_path_is_certified(shared_data):
