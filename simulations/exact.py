@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betainc, betaincc, betaln, logsumexp
-from scipy.stats import binom
 
 # What `outcomes` leaves out, and floats lose, has at most this probability.
 NEGLIGIBLE = 1e-290
@@ -57,6 +56,8 @@ def compositions(n: int, ranges: Sequence[NDArray[np.int64]]) -> NDArray[np.int6
 
 def outcomes(n: int, probabilities: Sequence[float]) -> Outcomes:
     """The multinomial law. It keeps the extreme counts, and leaves out a negligible mass."""
+    from scipy.stats import binom  # It is slow to import, and `varreg list` does not need it.
+
     counts = compositions(n, [_likely_counts(n, p) for p in probabilities[:-1]])
     mass, left = np.ones(len(counts)), np.full(len(counts), n)
     for j, p in enumerate(probabilities[:-1]):

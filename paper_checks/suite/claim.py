@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -63,7 +64,7 @@ class Run:
         """Run a study. A `long` one, and any in a full run, resumes after an interruption."""
         out = None
         if self.work and (long or self.full):
-            design = repr((self.seed, batch_size, grid, fingerprint(study)))
+            design = repr((self.seed, batch_size, grid, fingerprint(study), _source_digest()))
             out = self.work / hashlib.sha256(design.encode()).hexdigest()[:16]
         table = sweep(
             study,
@@ -79,6 +80,14 @@ class Run:
         if len(errors):
             raise RuntimeError(f"{len(errors)} replicates failed, the first with {errors.iloc[0]}")
         return table
+
+
+@cache
+def _source_digest() -> str:
+    """Rows that other code computed, such as an earlier minimiser, are no evidence for this code."""
+    root, packages = Path(__file__).parents[2], ("theory", "simulations", "paper_checks")
+    files = sorted(file for package in packages for file in (root / package).rglob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
 @dataclass(frozen=True)

@@ -74,8 +74,7 @@ def draw_figures(claim: Claim, out: Path) -> None:
     from figures.style import style
 
     tables = {
-        suffix: pd.read_csv(_table_path(out, claim, suffix))
-        for suffix in ["", *claim.tables]
+        suffix: pd.read_csv(_table_path(out, claim, suffix)) for suffix in ["", *claim.tables]
     }
     with style():
         for suffix, picture in claim.figures.items():
