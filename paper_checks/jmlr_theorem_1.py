@@ -47,9 +47,13 @@ def measure(run: Run) -> pd.DataFrame:
     cells = [Cell(coin, 176, 100.0, "witness")]
     cells += [Cell(coin, 176, rho, "radius") for rho in (1, 2, 4, 8, 12, 16, 24, 40, 60, 80, 150)]
     for law in (coin, LAWS["rare gain"], LAWS["skewed"]):
-        for rho in (2.0, 30.0) if law.name != "skewed" else (2.0,):
+        # Three points take n²/2 outcomes to enumerate, so that law stays at small n.
+        rhos, powers = (
+            ((2.0,), range(-6, 1)) if law.name == "skewed" else ((2.0, 30.0), range(-6, 2))
+        )
+        for rho in rhos:
             threshold = least_n_repaired(law.variance, 1.0, rho)
-            cells += [Cell(law, math.ceil(threshold * 2.0**power), rho) for power in range(-6, 2)]
+            cells += [Cell(law, math.ceil(threshold * 2.0**power), rho) for power in powers]
     return inexact_expansion.evidence(run, cells + inexact_expansion.closest_calls(run, REPAIRED))
 
 

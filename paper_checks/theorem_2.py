@@ -56,7 +56,7 @@ def measure(run: Run) -> pd.DataFrame:
             f"all functions on {points} points", (0, *[1] * (points - 1)), (1 / points,) * points
         )
         threshold = least_n_repaired(law.variance, 1.0, 2.0)
-        sizes = [int(np.ceil(threshold * share)) for share in (1 / 16, 1 / 8, 0.25, 0.5, 1, 2, 3)]
+        sizes = [int(np.ceil(threshold * share)) for share in (1 / 16, 1 / 8, 0.25, 0.5, 1, 1.5, 2)]
         cells += [Cell(law, n, 2.0, "class", whole_class=True) for n in sizes]
     table = inexact_expansion.evidence(run, cells + inexact_expansion.closest_calls(run, REPAIRED))
     tau = np.sqrt(table["variance"])

@@ -1,21 +1,19 @@
 """Check the paper's claims, in parallel, and write the report."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
-from joblib import Parallel, delayed, effective_n_jobs
 from rich.console import Console
 
-from paper_checks.suite.claim import Claim, Run
-from paper_checks.suite.outcome import Outcome, check
+from paper_checks.suite.claim import Run
+from paper_checks.suite.outcome import Outcome
 from paper_checks.suite.registry import select
 from paper_checks.suite.report import write_report
+from paper_checks.suite.schedule import outcomes
 from simulations.engine.plan import whole_number
-from simulations.engine.workers import loky_options
 
 
 @dataclass(frozen=True)
@@ -76,33 +74,9 @@ def verify(
 
     found: dict[str, Outcome] = {}
     console = Console(stderr=True, quiet=not progress, highlight=False, markup=False)
-    for outcome in _outcomes(chosen, run, folder):
+    for outcome in outcomes(chosen, run, folder):
         found[outcome.id] = outcome
         console.print(f"[{len(found):2}/{len(chosen)}] {outcome.id}: {outcome.verdict}")
     if folder:
         write_report([(claim, found[claim.id]) for claim in chosen], run, folder)
     return Verification({claim.id: found[claim.id] for claim in chosen})
-
-
-def _outcomes(claims: list[Claim], run: Run, out: Path | None) -> Iterator[Outcome]:
-    """Share the workers among the claims where there are enough, and else among the replicates."""
-    by_evidence: dict[Any, list[Claim]] = {}
-    for claim in claims:
-        by_evidence.setdefault(claim.measure, []).append(claim)
-    shared = [group for group in by_evidence.values() if not group[0].needs_data]
-    workers = min(effective_n_jobs(run.n_jobs), len(shared))
-    if workers < 2 or run.full:
-        shared = []
-    for group in by_evidence.values():
-        if group not in shared:
-            yield from check(group, run, out)
-    if shared:
-        alone = replace(run, n_jobs=1, progress=False)
-        pool = Parallel(workers, batch_size=1, return_as="generator_unordered", **loky_options({}))
-        tasks = (delayed(_check_ids)([c.id for c in group], alone, out) for group in shared)
-        for outcomes in pool(tasks):
-            yield from outcomes
-
-
-def _check_ids(ids: list[str], run: Run, out: Path | None) -> list[Outcome]:
-    return check([claim for claim in select(None) if claim.id in ids], run, out)

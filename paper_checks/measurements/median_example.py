@@ -1,6 +1,7 @@
 """The evidence for Proposition 1 and the rate gap: how often each estimate is wrong."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,11 +53,15 @@ def measure(run: Run) -> Evidence:
         (median_study, _median_cell, ["robust", *FIXED_RHO]),
         (rare_loss_study, _rare_loss_cell, ["robust", "ERM"]),
     ]:
-        grid = {"estimator": estimators, "n": SIZES}
-        rows = run.sweep(study, grid, run.replicates(20_000), batch_size=20_000)
         cells = pd.DataFrame([describe(estimator, n) for estimator in estimators for n in SIZES])
-        tables.append(cells.merge(count_events(rows, rows["wrong"], list(grid))))
+        tables.append(cells.merge(pd.concat(_simulate(run, study, name) for name in estimators)))
     return Evidence(*tables)
+
+
+def _simulate(run: Run, study: Callable[..., dict], estimator: str) -> pd.DataFrame:
+    grid = {"estimator": [estimator], "n": SIZES}
+    rows = run.sweep(study, grid, run.replicates(20_000), batch_size=20_000)
+    return count_events(rows, rows["wrong"], list(grid))
 
 
 def _rho(estimator: str, n: int) -> float:

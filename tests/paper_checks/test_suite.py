@@ -79,6 +79,15 @@ def test_a_slightly_wrong_solver_fails_the_run(monkeypatch, module, claim):
     assert not varreg.verify(claim, n_jobs=1, progress=False).passed
 
 
+def test_a_full_run_does_not_depend_on_the_workers():
+    one, two = (
+        varreg.verify("convexity", full=True, n_jobs=jobs, progress=False).claims["convexity"].cells
+        for jobs in (1, 2)
+    )
+    assert one["samples"].max() == 1000
+    pd.testing.assert_frame_equal(one, two, check_exact=True)
+
+
 def test_a_full_run_resumes(tmp_path):
     def study(rng, n):
         (tmp_path / "ran").touch()

@@ -43,11 +43,11 @@ def problems(draw, z=samples):
     return z, draw(radii(z))
 
 
-_powers = st.integers(-99, 99).map(lambda k: 10.0**k)
+_counts = st.integers(0, 5) | st.integers(0, 10**15) | st.integers(-99, 99).map(lambda k: 10.0**k)
 
 
 @st.composite
-def counted_problems(draw, count=st.integers(0, 5) | st.integers(0, 10**15) | _powers):
+def counted_problems(draw, count=_counts):
     z = draw(samples)
     counts = draw(st.lists(count, min_size=len(z), max_size=len(z)).filter(any))
     return z, draw(radii(z, counts)), np.array(counts)
