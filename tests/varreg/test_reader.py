@@ -94,7 +94,7 @@ def test_what_pandas_writes_reads_back_to_the_bit(write, values, marks, index):
         ("0.5x\n1\n2\n", "line 1.*'0.5x'"),
         ("x\n#DIV/0!\n1\n2\n", "line 2"),
         ("T\n\nid,loss\n\n1,2\n\n2,\n3,4\n", "line 7.*empty"),
-        ('n,loss\n"a\nb",1\nc,nan\n', "line 4.*'nan'"),
+        ('n,loss\n"a\nb",1\nc,nan\n', "line 4.*nan"),
         ("loss\n1\ninf\n", "line 3.*finite"),
         ("loss\n1\n1e999\n", "line 3.*finite"),
         (pd.DataFrame({"x": [1, np.nan, 2]}).to_csv(index=False), "line 3.*empty"),

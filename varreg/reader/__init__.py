@@ -37,7 +37,7 @@ def read_losses(
     """Read the named column, or else the one called "loss", or else the only one with numbers."""
     source = open_table(path, LOSS_NAMES if column is None else [column], header, decimal)
     index = source.loss_column() if column is None else source.find(column)
-    values = to_numbers(source, index, source.read([index])[0])
+    values = to_numbers(source, index, source.read([index], [index])[0])
     if column is None:
         source.notes.append(f"Read column {source.names[index]!r}.")
     _report(source)
@@ -51,8 +51,9 @@ def read_table(
     import pandas as pd
 
     indices = [source.find(name) for name in columns]
+    columns_read = source.read(indices, [source.find(name) for name in numeric])
     table: dict[str, Any] = {}
-    for name, index, cells in zip(columns, indices, source.read(indices), strict=True):
+    for name, index, cells in zip(columns, indices, columns_read, strict=True):
         table[name] = (
             to_numbers(source, index, cells) if name in numeric else _labels(source, index, cells)
         )

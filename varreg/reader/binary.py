@@ -30,7 +30,7 @@ def parquet_source(name: str, stream: pa.NativeFile) -> Source:
         if column.name not in index and any(kind(column.type) for kind in kinds)
     ]
 
-    def read(indices: Sequence[int]) -> list[pa.ChunkedArray]:
+    def read(indices: Sequence[int], numbers: Sequence[int]) -> list[pa.ChunkedArray]:
         with _damage_named(name):
             table = file.read([schema.names[i] for i in indices])
         return [table[schema.names[i]] for i in indices]
@@ -59,7 +59,7 @@ def npy_source(name: str, stream: io.BytesIO) -> Source:
     table = array.reshape(-1, 1) if 1 in array.shape else array.reshape(len(array), -1)
     width = table.shape[1]
 
-    def read(indices: Sequence[int]) -> list[pa.ChunkedArray]:
+    def read(indices: Sequence[int], numbers: Sequence[int]) -> list[pa.ChunkedArray]:
         return [pa.chunked_array([table[:, i].astype(float, copy=False)]) for i in indices]
 
     return Source(name, [str(i + 1) for i in range(width)], range(width), read)

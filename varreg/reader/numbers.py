@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from varreg.reader.source import Source
+from varreg.reader.source import Source, usual_decimal
 
 _SPACES = " '\u00a0\u202f"  # which group digits in some countries
 
@@ -40,11 +40,9 @@ def to_numbers(source: Source, index: int, cells: pa.ChunkedArray) -> np.ndarray
 
 def _parse(source: Source, index: int, cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Numbers from text, with null for what is not one."""
-    if source.decimal != "," and source.separator != ";":
-        with suppress(pa.ArrowInvalid):
-            return pc.cast(cells, pa.float64())
     text = pc.replace_substring(pc.utf8_trim_whitespace(cells), "−", "-")
     with suppress(pa.ArrowInvalid):  # Zero-one losses are often written as TRUE and FALSE.
+        pc.cast(text[:1], pa.bool_())  # Arrow would otherwise fail only after the whole column.
         return pc.cast(text, pa.bool_())
     decimal = source.decimal or _decimal_mark(source, index, text)
     other = "," if decimal == "." else "."
@@ -67,8 +65,7 @@ def _decimal_mark(source: Source, index: int, text: pa.ChunkedArray) -> str:
             return "." if point > comma else ","
     row = pc.index(pc.match_substring_regex(text, "[.,]"), True).as_py()
     if row >= 0 and pc.all(pc.match_substring_regex(text, _EITHER)).as_py():
-        # Semicolons go with decimal commas, and every other separator with decimal points.
-        usual = "," if source.separator == ";" else "."
+        usual = usual_decimal(source.separator)
         if usual not in text[row].as_py():
             hint = "may have a decimal mark or a thousands separator; say which with --decimal"
             _refuse(source, index, text, row, hint)

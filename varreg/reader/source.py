@@ -14,6 +14,11 @@ def plain(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
+def usual_decimal(separator: str) -> str:
+    """Semicolons go with decimal commas, and every other separator with decimal points."""
+    return "," if separator == ";" else "."
+
+
 @dataclass(eq=False)
 class Source:
     """An opened table.
@@ -21,7 +26,8 @@ class Source:
     Attributes
     ----------
     numeric : the columns that could be the losses.
-    read : gives the cells of the columns with these indices.
+    read : gives the cells of some columns, by index. Its second argument says which of them
+        should hold numbers, which it may then convert.
     place : says where a row stands, such as "line 7".
     decimal : the decimal mark, if the user gave one.
     notes : what was skipped or assumed, for the user to see.
@@ -30,7 +36,7 @@ class Source:
     name: str
     names: Sequence[str]
     numeric: Sequence[int]
-    read: Callable[[Sequence[int]], list[pa.ChunkedArray]]
+    read: Callable[[Sequence[int], Sequence[int]], list[pa.ChunkedArray]]
     place: Callable[[int], str] = lambda row: f"row {row + 1}"
     separator: str = ""
     decimal: str | None = None

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from varreg.reader.layout import Layout, find_layout
-from varreg.reader.source import Source
+from varreg.reader.source import Source, usual_decimal
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _TOTAL = re.compile(rb'\W*((grand )?total|sum|average)"? *[,;|\t]', re.IGNORECASE)
@@ -43,7 +43,8 @@ def text_source(
     if layout.separator == " ":
         body = memoryview(_single_spaced(bytes(body)))
     blank = sum(not line.strip(f" \t{layout.separator}") for line in lines[: layout.start])
-    table = _Body(name, body, layout, data.find(b'"', start) >= 0, blank)
+    mark = decimal or usual_decimal(layout.separator)
+    table = _Body(name, body, layout, mark, data.find(b'"', start) >= 0, blank)
     return Source(
         name,
         layout.names,
@@ -81,16 +82,20 @@ class _Body:
     name: str
     data: memoryview
     layout: Layout
+    decimal: str
     quoted: bool
     blank: int  # blank rows above the data
     rows: int = 0  # as last split, with the blank ones
 
-    def read(self, indices: Sequence[int]) -> list[pa.ChunkedArray]:
-        table = self._split(indices)
+    def read(self, indices: Sequence[int], numbers: Sequence[int]) -> list[pa.ChunkedArray]:
+        try:
+            table = self._split(indices, numbers)
+        except pa.ArrowInvalid:  # Some cell is no plain number, so its text is needed.
+            table = self._split_text(indices)
         if self.quoted:
             self._refuse_open_quote()
         if _empty(table[0]).any():
-            whole = self._split(range(len(self.layout.names)))
+            whole = self._split_text(range(len(self.layout.names)))
             blank = _empty(whole[0])
             for column in whole.columns[1:]:
                 blank &= _empty(column)
@@ -105,35 +110,40 @@ class _Body:
     def place(self, row: int) -> str:
         return f"line {next(islice(self._filled_rows(), row, None))[0]}"
 
-    def _split(self, indices: Sequence[int]) -> pa.Table:
+    def _split_text(self, indices: Sequence[int]) -> pa.Table:
+        try:
+            return self._split(indices, ())
+        except pa.ArrowInvalid as error:
+            raise ValueError(f"{self.name}{self._ragged_row() or f': {error}'}") from None
+
+    def _split(self, indices: Sequence[int], numbers: Sequence[int]) -> pa.Table:
         names = [str(i) for i in range(len(self.layout.names))]
+        types = dict.fromkeys(names, pa.string()) | {names[i]: pa.float64() for i in numbers}
         skipped: list[None] = []
 
         def skip_if_blank(row: pyarrow.csv.InvalidRow) -> str:
             skipped.append(None)
             return "error" if row.text.replace(self.layout.separator, "").strip() else "skip"
 
-        try:
-            table = pyarrow.csv.read_csv(
-                pa.BufferReader(pa.py_buffer(self.data)),
-                pyarrow.csv.ReadOptions(column_names=names, block_size=_HEAD_BYTES),
-                pyarrow.csv.ParseOptions(
-                    delimiter=self.layout.separator,
-                    newlines_in_values=self.quoted,
-                    ignore_empty_lines=False,
-                    invalid_row_handler=skip_if_blank,
-                ),
-                pyarrow.csv.ConvertOptions(
-                    column_types=dict.fromkeys(names, pa.string()),
-                    include_columns=[names[i] for i in dict.fromkeys(indices)],
-                    check_utf8=False,
-                    null_values=[""],
-                    strings_can_be_null=True,
-                    quoted_strings_can_be_null=False,
-                ),
-            )
-        except pa.ArrowInvalid as error:
-            raise ValueError(f"{self.name}{self._ragged_row() or f': {error}'}") from None
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(pa.py_buffer(self.data)),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=_HEAD_BYTES),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.layout.separator,
+                newlines_in_values=self.quoted,
+                ignore_empty_lines=False,
+                invalid_row_handler=skip_if_blank,
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=types,
+                decimal_point=self.decimal,
+                include_columns=[names[i] for i in dict.fromkeys(indices)],
+                check_utf8=False,
+                null_values=[""],
+                strings_can_be_null=True,
+                quoted_strings_can_be_null=False,
+            ),
+        )
         self.rows = table.num_rows + len(skipped)
         return table
 
@@ -168,5 +178,7 @@ class _Body:
 
 
 def _empty(cells: pa.ChunkedArray) -> np.ndarray:
+    if not pa.types.is_string(cells.type):
+        return cells.is_null().to_numpy()
     empty = pc.or_(pc.equal(cells, ""), pc.ascii_is_space(cells))
     return pc.fill_null(empty, True).to_numpy().copy()
