@@ -1,11 +1,11 @@
-"""python -m benchmarks [NAME ...] [--full]: print each benchmark as a Markdown table."""
+"""python -m benchmarks [NAME ...] [--full] [--data=DIR]: print each benchmark as a Markdown table."""
 
 import sys
 from importlib import import_module
 
 from benchmarks.harness import Comparison
 
-NAMES = ("solver", "sweeps", "estimators", "files", "commands")
+NAMES = ("solver", "sweeps", "analysis", "estimators", "files", "commands")
 
 
 def amount(value: float, unit: str) -> str:
@@ -24,7 +24,7 @@ def row(result: Comparison) -> str:
 
 
 if __name__ == "__main__":
-    for name in [word for word in sys.argv[1:] if word != "--full"] or NAMES:
+    for name in [word for word in sys.argv[1:] if not word.startswith("--")] or NAMES:
         if name not in NAMES:
             sys.exit(f"There is no benchmark {name!r}. Choose from {', '.join(NAMES)}.")
         print(f"\n## {name.capitalize()}\n")

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
+from benchmarks import harness
 from benchmarks.harness import Comparison
 
 VARREG = str(Path(sys.executable).with_name("varreg"))
@@ -79,3 +80,6 @@ def comparisons() -> Iterator[Comparison]:
             seconds, peak = run([VARREG, "verify", *claims], folder, VARREG_CACHE=folder)
             yield within(f"`varreg verify`, {case}", seconds, budget)
             yield within("Its memory, with workers", peak, 1000, "MB")
+        if harness.data:
+            command = [VARREG, "verify", "hiv-table-1", "--data", str(harness.data)]
+            yield within("`varreg verify hiv-table-1`", run(command, folder)[0], 45)

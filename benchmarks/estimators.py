@@ -6,7 +6,6 @@ could not know that setting, and it certifies nothing, so the comparison favours
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,7 +24,6 @@ from tests.theory.minimisers.conic import conic_optimum, objective
 from varreg import RobustClassifier, RobustRegressor
 
 ALPHA, AGREEMENT = 1e-4, 1e-6
-HIV = Path(__file__).resolve().parents[2] / "shared" / "data" / "hiv1"
 
 
 def comparisons() -> Iterator[Comparison]:
@@ -42,11 +40,18 @@ def on_one_thread() -> Iterator[Comparison]:
         yield against_clarabel(f"{loss}, {shape(X)}", robust(loss, X), X, y, target)
     for n, d in [(5_000, 50), (20_000, 100), (200_000, 100)]:
         yield against_erm("logistic", *correlated("logistic", n, d))
+    yield against_erm("logistic", *correlated("logistic", 200, 2_000))
+    X, y = correlated("squared", 5_000, 50)
+    minimax = robust("squared", X).set_params(rho=17 * len(y))
+    yield against_clarabel(f"squared, {shape(X)}, ρ = 17n", minimax, X, y, 2)
     yield against_erm("logistic", *documents(20_000, 50_000))
     for loss in ("squared", "hinge", "absolute") if harness.full else ("squared", "hinge"):
         yield against_erm(loss, *correlated(loss, 5_000, 50))
-    if harness.full and HIV.is_dir():
-        data, rows = read_hiv(HIV), np.random.default_rng(0).permutation(6_590)[:5_931]
+    if harness.full and harness.data:
+        data, rows = (
+            read_hiv(harness.data / "hiv1"),
+            np.random.default_rng(0).permutation(6_590)[:5_931],
+        )
         model = RobustClassifier(rho=1000, alpha=0, radius=100, fit_intercept=False)
         case = "HIV-1, ‖w‖₁ ≤ 100, ρ = 1000"
         yield against_clarabel(case, model, data.features[rows], data.labels[rows], 200)

@@ -4,9 +4,13 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 # With --full, benchmarks include the peers that take minutes.
 full = "--full" in sys.argv
+
+# With --data=DIR, they include the HIV-1 data.
+data = next((Path(word[7:]).resolve() for word in sys.argv if word.startswith("--data=")), None)
 
 
 @dataclass(frozen=True)

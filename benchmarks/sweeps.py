@@ -10,7 +10,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from numpy.random import Generator, SeedSequence, default_rng
@@ -18,7 +17,7 @@ from numpy.random import Generator, SeedSequence, default_rng
 from benchmarks import harness
 from benchmarks.harness import Comparison, seconds
 from simulations.engine.workers import loky_options
-from varreg import summarize, sweep
+from varreg import sweep
 
 REPLICATES = 100_000
 BASELINE = "Parallel(2) over spawned seeds"
@@ -59,7 +58,6 @@ def comparisons() -> Iterator[Comparison]:
     yield from _against_baseline()
     yield from _two_workers()
     yield from _writing()
-    yield from _summaries()
     yield _memory()
 
 
@@ -105,19 +103,6 @@ def _writing() -> Iterator[Comparison]:
             stored = seconds(lambda run=run: run(out=tempfile.mkdtemp(dir=folder)), repeats=3)
         plain = seconds(run, repeats=3)
         yield Comparison(f"sweep with out, {case}", "without out", stored, plain, 1 / 1.15)
-
-
-def _summaries() -> Iterator[Comparison]:
-    def with_pandas(table: pd.DataFrame) -> object:
-        groups = table.groupby("n")["y"]
-        return groups.agg(["size", "mean", "sem"]), groups.quantile([0.05, 0.5, 0.95])
-
-    for cells in (10, 10_000):
-        n = np.repeat(np.arange(cells), 10**6 // cells)
-        table = pd.DataFrame({"n": n, "y": default_rng(0).lognormal(size=len(n))})
-        ours = seconds(partial(summarize, table, "y", by="n"), repeats=2)
-        peer = seconds(partial(with_pandas, table), repeats=2)
-        yield Comparison(f"summarize, 10⁶ rows in {cells:,} cells", "pandas groupby", ours, peer)
 
 
 _STUDY = "def study(rng, size, n):\n    return {'mean': rng.normal(size=(size, n)).mean(axis=1)}\n"
