@@ -4,10 +4,9 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import entr, logit
 
-Vector = NDArray[np.float64]
+from theory.active_set import Vector
 
 
 @dataclass(frozen=True)
