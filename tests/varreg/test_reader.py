@@ -159,6 +159,13 @@ def test_a_table_keeps_its_labels(write):
     assert table.to_dict("list") == expected
 
 
+def test_labels_that_look_alike_are_joined_or_named(write, capsys):
+    path = write("n,method\n1,\u00e9\n2,e\u0301\n3,erm\n4,ERM\n")
+    table = read_table(open_table(path, ["n"]), ["n", "method"], numeric=["n"])
+    assert table["method"].tolist() == ["\u00e9", "\u00e9", "erm", "ERM"]
+    assert capsys.readouterr().err == "'erm' and 'ERM' look alike, but count as two groups.\n"
+
+
 def test_a_file_over_the_limit_is_refused_unread(tmp_path):
     path = tmp_path / "huge.csv"
     with path.open("wb") as file:

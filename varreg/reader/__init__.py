@@ -2,8 +2,9 @@
 
 import io
 import sys
+import unicodedata
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
@@ -11,10 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from varreg.reader.binary import npy_source, parquet_source
 from varreg.reader.numbers import to_numbers
-from varreg.reader.source import LOSS_NAMES, Source
+from varreg.reader.source import LOSS_NAMES, Source, plain
 from varreg.reader.text import text_source
 
 if TYPE_CHECKING:
@@ -65,16 +67,23 @@ def _labels(source: Source, index: int, cells: pa.ChunkedArray) -> Any:
     """A column that names groups. Numbers in it are numbers, so that 1, 1.0 and 1,0 are one group."""
     if not pa.types.is_string(cells.type):
         return cells.to_pandas()
-    labels = cells.to_pandas().str.strip()
-    if not labels.iloc[:1].str.contains(r"\d").all():
-        return labels
-    try:
-        numbers = to_numbers(source, index, cells)
-    except ValueError:
-        return labels
-    return (
-        numbers.astype(np.int64) if ((numbers % 1 == 0) & (abs(numbers) < 2**53)).all() else numbers
-    )
+    labels = pc.utf8_trim_whitespace(cells).to_pandas()
+    if labels.iloc[:1].str.contains(r"\d").all():
+        with suppress(ValueError):
+            numbers = to_numbers(source, index, cells)
+            whole = ((numbers % 1 == 0) & (abs(numbers) < 2**53)).all()
+            return numbers.astype(np.int64) if whole else numbers
+    composed = {label: unicodedata.normalize("NFC", label) for label in labels.dropna().unique()}
+    _note_twins(source, list(dict.fromkeys(composed.values())))
+    return labels.map(composed)
+
+
+def _note_twins(source: Source, labels: list[str]) -> None:
+    """ERM and erm may be a slip, while N and n may be meant, so they stay apart and are named."""
+    first: dict[str, str] = {}
+    for label in labels:
+        if (twin := first.setdefault(plain(label).rstrip("."), label)) != label:
+            source.notes.append(f"{twin!r} and {label!r} look alike, but count as two groups.")
 
 
 def open_table(
