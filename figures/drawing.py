@@ -40,8 +40,9 @@ def _draw_panel(axes: Axes, panel: Panel, table: pd.DataFrame) -> None:
     if table.empty:
         raise LookupError(f"the panel {panel.title!r} has no rows")
     groups = list(table.groupby(panel.by, sort=False)) if panel.by else []
+    dots = any(series.kind in ("points", "joined") for series in panel.series)
     keys = [
-        _key(panel.group_label.format(name), color=COLOURS[i], marker=MARKERS[i])
+        _key(panel.group_label.format(name), color=COLOURS[i], marker=MARKERS[i] if dots else None)
         for i, (name, _) in enumerate(groups)
     ]
     marked = False

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import brentq
 from scipy.special import ndtr
 
 from figures.panels import Panel, Series
@@ -34,8 +35,9 @@ def judge_robust(evidence: Evidence, hypotheses: bool = True) -> pd.DataFrame:
 def read_robust(tables: Tables) -> str:
     cells = tables[""]
     first = judged(cells).iloc[0]
+    crossing = brentq(lambda n: 45 * math.log(n) / n - n**-0.5, 10, 1e9)
     return (
-        "The excess is never more than δ, so the bound says nothing until n is about 326,400. The "
+        f"The excess is never more than δ, so the bound says nothing until n = {crossing:,.0f}. The "
         "table gives the probability of a nonzero excess, which beyond that n is the probability "
         f"that the bound fails: {first.exact:.1e} at n = {first.n:,}, against a claimed "
         f"{first.claimed:.1e}. Plain simulation would see only zeros. So the cells at ρ = 3 log n "

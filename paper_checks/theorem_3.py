@@ -88,7 +88,8 @@ def read_slack(cells: pd.DataFrame) -> str:
     return (
         "The classes are one Bernoulli function, twenty independent ones of which the luckiest is "
         "selected, and the squared error on [0, 1], covered at ε = 1/n by Example 1's bound. ρ is "
-        "the least that the theorem allows. Probabilities are exact, and the largest that is "
+        "the least that the theorem allows. The hardest p is that at which a sample with no loss "
+        "has just the claimed probability. Probabilities are exact, and the largest that is "
         f"judged is {judged(cells).eval('exact / claimed').max():.1e} of the claimed one. In all "
         f"these cells, {worst.least_constant:.3f} would do in "
         f"place of {worst.constant:.3g}. The closest call is “{worst.functions}” at "

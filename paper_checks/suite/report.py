@@ -62,7 +62,11 @@ def typeset(text: str) -> Markup:
     parts = _MATHEMATICS.split(text)
     page = escape(parts[0])
     for block, inline, after in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
-        page += Markup(convert(block or inline, display="block" if block else "inline")) + after
+        # MathML leaves no space around a function's name, and draws too short a bar.
+        latex = re.sub(r"\\log(?!_)", r"\\,\\log\\,", block or inline).replace(
+            r"\bar", r"\overline"
+        )
+        page += Markup(convert(latex, display="block" if block else "inline")) + after
     return page
 
 
