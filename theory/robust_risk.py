@@ -112,7 +112,10 @@ def check_rho(rho: float) -> float:
             rho = rho.item()
         if type(rho) is not int and not isinstance(rho, Real):
             raise TypeError(f"rho must be one real number, not {rho!r}")
-        rho = float(rho)
+        try:
+            rho = float(rho)
+        except OverflowError:
+            rho = math.inf
     if not 0.0 <= rho < math.inf:
         raise ValueError(f"rho must be finite and at least 0, not {rho}")
     return rho

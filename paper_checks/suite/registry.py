@@ -21,7 +21,9 @@ def all_claims() -> tuple[Claim, ...]:
 
 def select(names: str | Iterable[str] | None) -> list[Claim]:
     """The claims with these ids, or whose ids start with these words. No name selects all."""
-    wanted = [names] if isinstance(names, str) else list(names or ())
+    if not isinstance(names, Iterable | None):
+        raise TypeError(f"claims must be an id or a list of ids, not {names!r}")
+    wanted = [names] if isinstance(names, str) else [] if names is None else list(names)
     ids = [claim.id for claim in all_claims()]
     chosen = set() if wanted else set(ids)
     for name in wanted:

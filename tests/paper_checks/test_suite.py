@@ -32,6 +32,8 @@ def test_leading_words_select_claims():
     assert ids("theorem-1") == ["theorem-1-sharp", "theorem-1-bounds", "theorem-1-exact"]
     assert ids("jmlr-theorem-1") == ["jmlr-theorem-1", "jmlr-theorem-1-repaired"]
     assert ids("Corollary-3") == ["corollary-3.1", "corollary-3.2", "corollary-3.3"]
+    with pytest.raises(TypeError, match="claims must be an id"):
+        varreg.verify(5)
 
 
 @pytest.mark.parametrize(

@@ -82,6 +82,7 @@ def test_any_container_gives_the_float64_result_and_is_unchanged(convert):
         ([0, 1], -1, None, "rho .* at least 0, not -1"),
         ([0, 1], np.nan, None, "rho .* nan"),
         ([0, 1], np.inf, None, "rho .* inf"),
+        pytest.param([0, 1], 10**400, None, "rho .* inf", id="too large for a float"),
         ([0, 1], "1", None, "rho must be one real number"),
         (["1", "2"], 1, None, "z must hold real numbers"),
         ([1j, 2], 1, None, "z must hold real numbers"),
