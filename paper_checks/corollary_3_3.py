@@ -8,10 +8,9 @@ import pandas as pd
 from scipy.optimize import brentq
 
 from figures.panels import Panel, Series
-from paper_checks.measurements.certificate_margins import least_constant
 from paper_checks.suite.claim import Claim, Control, Group, Run, Tables
 from paper_checks.suite.evidence import judge_probability, with_interval
-from simulations.exact import outcomes
+from simulations.exact import outcomes, upper_quantile
 from theory.problems import simplex_mean
 from theory.problems.simplex_mean import DIAMETER, LIPSCHITZ
 
@@ -73,7 +72,7 @@ def _cell(evidence: Evidence, d: int, n: int, constant: float) -> dict:
     values, mass = (
         evidence.exact[d, n] if known else (simulated, np.full(len(simulated), 1 / len(simulated)))
     )
-    allowed, quantile = allowed_excess(constant, d, n), least_constant(values, mass, 1 / n)
+    allowed, quantile = allowed_excess(constant, d, n), upper_quantile(values, mass, 1 / n)
     typical = mass @ values
     return {
         "d": d,

@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from figures.panels import Panel, Series
+from paper_checks.measurements.median_example import rho_of
 from paper_checks.suite.claim import Claim, Control, Group, Run, Tables
 from paper_checks.suite.evidence import with_interval, with_verdict
 from simulations.estimates import count_events
 from simulations.exact import log_binomial_between
 from simulations.search import Search
 from simulations.verdicts import judge_within
-from theory.problems.median import estimate, least_majority, paper_rho
+from theory.problems.median import estimate, least_majority
 
 STATEMENT = r"""Let $\ell(\theta, x) = \vert\theta - x\vert - \vert x\vert$ on $\Theta = [0, 1]$, with
 $X \sim \mathrm{Bernoulli}(p)$. With $\rho = 3\log n$, the robust estimate's
@@ -20,10 +21,6 @@ $$\sqrt{n}\,\max_p E[\text{excess}]$$ grows with $n$, while ERM's settles near 0
 of at least 1% with each tenfold $n$, and that ERM's is in $[0.16, 0.18]$ from $n = 1000$ on."""
 
 GRID = {"estimator": ["robust", "ERM"], "n": [10**power for power in range(2, 11)]}
-
-
-def rho_of(estimator: str, n: int) -> float:
-    return paper_rho(n) if estimator == "robust" else 0.0
 
 
 def p_wrong(estimator: str, n: int, p: float) -> float:

@@ -8,9 +8,10 @@ import pandas as pd
 
 from figures.panels import Panel, Series
 from paper_checks.measurements import certificate_widths
-from paper_checks.measurements.certificate_margins import Evidence, Form, least_constant, measure
+from paper_checks.measurements.certificate_margins import Evidence, Form, measure
 from paper_checks.suite.claim import Claim, Control, Group, Tables
 from paper_checks.suite.evidence import best_row, judge_probability, judged, with_interval
+from simulations.exact import upper_quantile
 
 FORM_12 = Form(
     constant=7,
@@ -67,7 +68,7 @@ def judge(evidence: Evidence, oracle: str = "", constant: float | None = None) -
     columns = {
         "constant": constant,
         "least_constant": [
-            least_constant(rows["needed"].to_numpy(), rows["probability"].to_numpy(), delta)
+            upper_quantile(rows["needed"].to_numpy(), rows["probability"].to_numpy(), delta)
             for (_, rows), delta in zip(exact.groupby("cell"), cells["delta"], strict=True)
         ],
         "trials": simulated.size(),

@@ -76,6 +76,12 @@ def least_of_binomials(copies: int, n: int, p: float) -> Outcomes:
     return Outcomes(one.counts, mass)
 
 
+def upper_quantile(values: NDArray[np.float64], mass: NDArray[np.float64], tail: float) -> float:
+    """The least c with P(value > c) ≤ `tail`."""
+    order = np.argsort(-values)
+    return float(values[order][np.argmax(np.cumsum(mass[order]) > tail)])
+
+
 def _likely_counts(n: int, p: float) -> NDArray[np.int64]:
     reach = 38 * math.sqrt(n * p * (1 - p)) + 460  # Bernstein's inequality leaves e⁻⁶⁹⁰ beyond.
     window = np.arange(max(0, math.floor(n * p - reach)), min(n, math.ceil(n * p + reach)) + 1)

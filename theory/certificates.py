@@ -68,8 +68,8 @@ def certificate(
         refuse_any("counts", seen, seen != np.floor(seen), "whole numbers")
         outside &= seen != 0
     refuse_any("losses", z, outside, f"within loss_range [{low}, {high}]")
-    upper = upper_bound(method, z, seen, high - low, 1 - confidence)
-    return Certificate(min(float(upper), high), method != "asymptotic", method, confidence)
+    upper = upper_bound(method, z, seen, (low, high), 1 - confidence)
+    return Certificate(float(upper), method != "asymptotic", method, confidence)
 
 
 def check_confidence(confidence: float) -> float:
@@ -83,8 +83,15 @@ def robust_radius(delta: float) -> float:
     return math.log(4 / delta)
 
 
-def upper_bound(method: str, z: Any, counts: Any, width: float, delta: float) -> Any:
+def upper_bound(
+    method: str, z: Any, counts: Any, loss_range: tuple[float, float], delta: float
+) -> Any:
     """The bound that fails with probability `delta`, for each sample along the last axis."""
+    low, high = loss_range
+    return np.minimum(_uncapped_bound(method, z, counts, high - low, delta), high)
+
+
+def _uncapped_bound(method: str, z: Any, counts: Any, width: float, delta: float) -> Any:
     mean = robust_risk(z, 0.0, counts=counts)
     n = z.shape[-1] if counts is None else counts.sum(-1, dtype=float)
     if method == "hoeffding":

@@ -50,9 +50,9 @@ def coverage(
     """How far a certificate lies above the true mean, and whether it misses it."""
     _check_choice("method", method, METHODS)
     _check_choice("law", law, LAWS)
-    sample, (low, high) = LAWS[law].draw(rng, size, _sample_size(n)), LAWS[law].loss_range
+    sample = LAWS[law].draw(rng, size, _sample_size(n))
     delta = 1 - probability("confidence", confidence)
-    upper = np.minimum(upper_bound(method, sample.z, sample.counts, high - low, delta), high)
+    upper = upper_bound(method, sample.z, sample.counts, LAWS[law].loss_range, delta)
     return {"slack": upper - LAWS[law].mean, "miss": upper < LAWS[law].mean}
 
 

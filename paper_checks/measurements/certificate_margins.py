@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from paper_checks.suite.claim import Run
-from simulations.exact import least_of_binomials
+from simulations.exact import least_of_binomials, upper_quantile
 from simulations.search import Search
 from theory.problems.bernoulli_classes import Coordinates, SquaredError
 
@@ -85,12 +85,6 @@ def exact_margins(form: Form, functions: str, delta: float, n: int, p: float) ->
     return found | {"probability": least.probabilities}
 
 
-def least_constant(needed: np.ndarray, probability: np.ndarray, delta: float) -> float:
-    """The least c with P(needed > c) ≤ delta."""
-    order = np.argsort(-needed)
-    return float(needed[order][np.argmax(np.cumsum(probability[order]) > delta)])
-
-
 def measure(form: Form, run: Run) -> Evidence:
     grid = [
         _cell(functions, delta, n, rarity)
@@ -126,4 +120,4 @@ def _searched_cell(functions: str, log_delta: float, log_n: float, log_rarity: f
 def _needed_constant(form: Form, functions: str, **point: float) -> float:
     cell = _searched_cell(functions, **point)
     exact = exact_margins(form, *(cell[key] for key in KEYS))
-    return least_constant(exact["undercover"], exact["probability"], cell["delta"])
+    return upper_quantile(exact["undercover"], exact["probability"], cell["delta"])

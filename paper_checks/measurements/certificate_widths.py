@@ -16,8 +16,8 @@ def widths(evidence: object) -> pd.DataFrame:
     rows = []
     for n, method in product(np.geomspace(10, 10**6, 31).round().astype(int).tolist(), METHODS):
         every = outcomes(n, (P, 1 - P))
-        upper = upper_bound(method, np.array([1.0, 0.0]), every.counts, 1.0, 1 - CONFIDENCE)
-        width = every.probabilities @ np.minimum(upper, 1.0) - P
+        upper = upper_bound(method, np.array([1.0, 0.0]), every.counts, (0.0, 1.0), 1 - CONFIDENCE)
+        width = every.probabilities @ upper - P
         rows.append((method, n, P, CONFIDENCE, every.probability(upper >= P), width))
     return pd.DataFrame(rows, columns=["method", "n", "p", "confidence", "coverage", "width"])
 

@@ -29,7 +29,7 @@ class Evidence:
 
 
 def median_study(rng: np.random.Generator, size: int, estimator: str, n: int) -> dict:
-    rho = _rho(estimator, n)
+    rho = rho_of(estimator, n)
     if estimator != "robust":
         return {"wrong": estimate(rng.multinomial(n, median_law(n).probabilities, size), rho) != 0}
     draw = _tilt(n).draw(rng, size)
@@ -64,7 +64,7 @@ def _simulate(run: Run, study: Callable[..., dict], estimator: str) -> pd.DataFr
     return count_events(rows, rows["wrong"], list(grid))
 
 
-def _rho(estimator: str, n: int) -> float:
+def rho_of(estimator: str, n: int) -> float:
     return paper_rho(n) if estimator == "robust" else FIXED_RHO[estimator]
 
 
@@ -73,7 +73,7 @@ def _tilt(n: int) -> Tilt:
 
 
 def _median_cell(estimator: str, n: int) -> dict:
-    rho, (p, delta, _) = _rho(estimator, n), median_law(n).probabilities
+    rho, (p, delta, _) = rho_of(estimator, n), median_law(n).probabilities
     return {
         "estimator": estimator,
         "n": n,
@@ -86,7 +86,7 @@ def _median_cell(estimator: str, n: int) -> dict:
 
 def _chooses_one(counts: np.ndarray, estimator: str, n: int) -> np.ndarray:
     """The objective is θ times the robust risk of x, so its sign decides."""
-    return robust_risk(rare_loss_law(n).values, _rho(estimator, n), counts=counts) < 0
+    return robust_risk(rare_loss_law(n).values, rho_of(estimator, n), counts=counts) < 0
 
 
 def _rare_loss_cell(estimator: str, n: int) -> dict:
